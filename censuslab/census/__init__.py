@@ -1,0 +1,1 @@
+"""The United States census: its schema and its published tables."""
