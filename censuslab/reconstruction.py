@@ -31,11 +31,18 @@ class Reconstruction(Records):
     files leave them empty. `ranges` gives, for an ordered attribute, the lowest and the highest
     code of each record's class. `status` has one entry for each block. Where the finest tables are
     for larger areas, the geography's "blocks" are those areas.
+
+    An attack may say three more things of each record: its `confidence`, the probability that the
+    true persons include it; that it is `certain`, proved to be among them; and `block_unique`, that
+    its block's tables are proved to have one solution.
     """
 
     unseen: tuple[str, ...] = ()
     ranges: Mapping[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
     status: np.ndarray | None = None
+    confidence: np.ndarray | None = None
+    certain: np.ndarray | None = None
+    block_unique: np.ndarray | None = None
 
     def status_counts(self) -> dict[str, int]:
         """The number of blocks that ended in each way. Empty if the attack does not say."""
