@@ -1,0 +1,81 @@
+"""When two records count as the same: the partitions of the domain that scores match on."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from censuslab import Attribute, Reconstruction, Release, Resolution, Schema
+
+
+def undisclosed(reconstruction: Reconstruction, release: Release | None) -> set[str]:
+    """The attributes that the reconstruction leaves empty, or that no table mentions."""
+    names = set(reconstruction.unseen)
+    if release is not None:
+        layouts = release.tables.layouts.values()
+        weights = sparse.vstack([layout.leaf_weights for layout in layouts], format="csr")
+        names.update(Resolution.from_weights(release.schema, weights).unseen)
+    return names
+
+
+def resolutions(
+    reconstruction: Reconstruction, release: Release | None, names: Sequence[str]
+) -> dict[str, Resolution]:
+    """The partitions on the attributes `names`, the one to lead with first.
+
+    "tables" is there only if the tables merge records that the bins tell apart.
+    """
+    schema = reconstruction.schema
+    attributes = [schema.attribute(name) for name in names]
+    binned = _product(schema, {a.name: bins(a) for a in attributes})
+    exact = _product(schema, {a.name: np.arange(a.size) for a in attributes})
+    if release is not None:
+        finest = next(iter(release.tables.layouts.values()))
+        tables = _restricted(Resolution.from_weights(schema, finest.leaf_weights), names)
+    else:
+        tables = _product(schema, {a.name: _ranges(a, reconstruction) for a in attributes})
+    within_bins = (binned.class_of[tables.first_points][tables.class_of] == binned.class_of).all()
+    return ({} if within_bins else {"tables": tables}) | {"binned": binned, "exact": exact}
+
+
+def bins(attribute: Attribute) -> np.ndarray:
+    """Each category's group in the "binned" grouping. Without one, each is a group of its own."""
+    if any(grouping.name == "binned" for grouping in attribute.groupings):
+        return np.array(attribute.grouping("binned").codes)
+    return np.arange(attribute.size)
+
+
+def _product(schema: Schema, groups: Mapping[str, np.ndarray]) -> Resolution:
+    """The partition by these groups of categories. Other attributes make no difference."""
+    codes = [groups.get(a.name, np.zeros(a.size, np.int64)) for a in schema.attributes]
+    return Resolution.from_labels(schema, schema.points(np.ix_(*codes)).ravel())
+
+
+def _restricted(resolution: Resolution, names: Sequence[str]) -> Resolution:
+    """Values of `names` share a class if no value of the other attributes separates them."""
+    schema = resolution.schema
+    others = tuple(axis for axis, name in enumerate(schema.names) if name not in names)
+    if not others:
+        return resolution
+    grid = resolution.class_of.reshape(schema.shape)
+    kept_shape = [1 if axis in others else size for axis, size in enumerate(schema.shape)]
+    rows = np.moveaxis(grid, others, range(-len(others), 0)).reshape(np.prod(kept_shape), -1)
+    labels = np.unique(rows, axis=0, return_inverse=True)[1].reshape(kept_shape)
+    return Resolution.from_labels(schema, np.broadcast_to(labels, schema.shape).ravel())
+
+
+def _ranges(attribute: Attribute, reconstruction: Reconstruction) -> np.ndarray:
+    """Each category's group, where the categories in one record's range belong together.
+
+    Categories that no record's range covers keep their bins.
+    """
+    if attribute.name not in reconstruction.ranges:
+        return bins(attribute)
+    lowest, highest = reconstruction.ranges[attribute.name]
+    opened = np.cumsum(np.bincount(lowest, minlength=attribute.size))
+    closing = np.bincount(highest, minlength=attribute.size)
+    still_open = opened - np.cumsum(closing)
+    uncovered = still_open + closing == 0
+    same_bin = np.diff(bins(attribute)) == 0
+    joins_next = (still_open[:-1] > 0) | (uncovered[:-1] & uncovered[1:] & same_bin)
+    return np.append(0, np.cumsum(~joins_next))
