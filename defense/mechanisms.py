@@ -26,10 +26,14 @@ from censuslab import (
 )
 from censuslab.noise import MAX_SCALE
 from defense import accounting
+from defense.randomness import is_seeded
 from defense.samplers import discrete_gaussian, discrete_laplace
 
 # Leaves that are noised at once, so that the noise never takes more than a few megabytes.
 _BATCH = 1 << 19
+
+# Neighbours have equally many records, so the guarantee promises nothing about that number.
+_TOTAL = "the total number of persons in the region"
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Laplace:
     def __call__(
         self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
     ) -> Release:
-        public = invariants(population.geography)
+        public = (_TOTAL, *public_geography(population.geography))
         parameters = self.calibrate(tables)
         law = DiscreteLaplace(parameters["scale"])
         draw = partial(discrete_laplace, law.scale, rng=rng)
@@ -87,7 +91,7 @@ class Laplace:
             population.geography,
             _noisy_leaves(population, tables, draw, self.clip),
             law,
-            Mechanism(self.name, parameters, self.clip, simulation=rng is not None),
+            Mechanism(self.name, parameters, self.clip, simulation=is_seeded(rng)),
             Guarantee(parameters["epsilon"], invariants=public),
         )
 
@@ -138,7 +142,7 @@ class Gaussian:
     def __call__(
         self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
     ) -> Release:
-        public = invariants(population.geography)
+        public = (_TOTAL, *public_geography(population.geography))
         parameters = self.calibrate(tables)
         law = DiscreteGaussian(parameters["sigma"])
         draw = partial(discrete_gaussian, law.sigma, rng=rng)
@@ -147,22 +151,22 @@ class Gaussian:
             population.geography,
             _noisy_leaves(population, tables, draw, self.clip),
             law,
-            Mechanism(self.name, parameters, self.clip, simulation=rng is not None),
+            Mechanism(self.name, parameters, self.clip, simulation=is_seeded(rng)),
             Guarantee(
                 parameters["epsilon"], parameters["delta"], parameters["rho"], invariants=public
             ),
         )
 
 
-def invariants(geography: Geography) -> tuple[str, ...]:
-    """What a private release on this geography does not protect. Refuses a confidential one."""
+def public_geography(geography: Geography) -> tuple[str, ...]:
+    """What the rows of a private release give away. Refuses a geography that is confidential."""
     if geography.source == "records":
         raise InputError(
             "a private release needs a public list of blocks, or its rows would show which blocks "
             "are inhabited: give the block list with --blocks FILE, or declare the inhabited "
             "blocks public with --blocks occupied"
         )
-    always = ("the total number of persons", "the block list, with its housing flags")
+    always = ("the block list, with its housing flags",)
     return (*always, "the set of inhabited blocks") if geography.source == "occupied" else always
 
 

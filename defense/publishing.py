@@ -6,7 +6,8 @@ from numbers import Integral
 import numpy as np
 
 from censuslab import Defense, InputError, Population, Release, TableSet
-from defense.mechanisms import Gaussian, Laplace, NoDefense, invariants
+from defense.mechanisms import Gaussian, Laplace, NoDefense, public_geography
+from defense.randomness import SystemGenerator
 
 DEFENSES: dict[str, type[NoDefense | Laplace | Gaussian]] = {
     "none": NoDefense,
@@ -23,7 +24,9 @@ def publish(
 ) -> Release:
     """The release that `defense` makes of the population's tables.
 
-    With a `seed` the noise can be repeated, and so taken off: the release is marked as a simulation.
+    With a `seed` the noise can be repeated, and so taken off: the release is marked as a
+    simulation. Without one the defense gets a `SystemGenerator`, through which this package's
+    samplers and mechanisms draw from the operating system's cryptographic source.
     """
     if seed is not None and (not isinstance(seed, Integral) or seed < 0):
         raise InputError(f"the seed is {seed!r}; it must be a whole number, 0 or more")
@@ -32,15 +35,14 @@ def publish(
             f"{defense!r} is not a defense; give one such as Laplace(epsilon=4), or a function "
             "of (population, tables, rng)"
         )
-    rng = None if seed is None else np.random.default_rng(seed)
-    if isinstance(defense, NoDefense | Laplace | Gaussian) and type(defense) in DEFENSES.values():
-        return defense(population, tables, rng)
-    release = defense(population, tables, rng or np.random.default_rng())
+    rng = SystemGenerator(np.random.PCG64()) if seed is None else np.random.default_rng(seed)
+    release = defense(population, tables, rng)
     if not isinstance(release, Release):
         raise InputError(f"a defense must return a Release, not {type(release).__name__}")
-    if release.guarantee is not None:
-        public = dict.fromkeys((*release.guarantee.invariants, *invariants(release.geography)))
-        release = replace(release, guarantee=replace(release.guarantee, invariants=tuple(public)))
-    if seed is not None:
+    if (guarantee := release.guarantee) is not None:
+        # Whatever the defense does to the counts, its rows still show the geography.
+        public = dict.fromkeys((*guarantee.invariants, *public_geography(release.geography)))
+        release = replace(release, guarantee=replace(guarantee, invariants=tuple(public)))
+    if seed is not None and not isinstance(defense, NoDefense):
         release = replace(release, mechanism=replace(release.mechanism, simulation=True))
     return release

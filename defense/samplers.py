@@ -1,7 +1,9 @@
 """Exact, vectorised samplers of the discrete Laplace and the discrete Gaussian.
 
 Let E be exponential with mean 1, and q = exp(-1 / scale). A discrete Laplace variable has
-P(|K| >= m) = 2 q^m / (1 + q) for m >= 1, so it is a fair sign on floor(scale (E + ln(2 / (1 + q)))).
+P(|K| >= m) = 2 q^m / (1 + q) for m >= 1, so it is a fair sign on
+
+    |K| = floor(scale (E + ln(2 / (1 + q)))).
 
 The discrete Gaussian is the rejection sampler of Canonne, Kamath and Steinke (2020), with sigma as
 the proposal's scale: keep a discrete Laplace K if a new E exceeds (|K| / sigma - 1)^2 / 2. More
