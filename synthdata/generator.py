@@ -1,0 +1,70 @@
+"""Generate a population: first the map, then the residents of one run of tracts after another."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from censuslab import CENSUS, InputError, Population
+from synthdata.blocks import Blocks, draw_blocks, draw_geography
+from synthdata.census2010 import MEAN_TRACT_SIZE
+from synthdata.neighbourhoods import draw_neighbourhoods
+from synthdata.options import MAX_BLOCKS, MAX_PERSONS, MAX_TRACTS, check_number, resolve
+from synthdata.residents import draw_residents
+
+# Persons who are drawn at once, which bounds the temporary arrays.
+_BATCH = 400_000
+
+
+def generate(
+    persons: int = 20_000,
+    rng: np.random.Generator | int | None = None,
+    *,
+    preset: str = "national",
+    tracts: int | None = None,
+    block_size: float | None = None,
+    diversity: float | None = None,
+    segregation: float | None = None,
+) -> Population:
+    """Exactly `persons` persons on the census schema, in households, sorted by block.
+
+    `rng` is a generator or a seed. `tracts` defaults to one for every 4,200 persons. `block_size`,
+    `diversity` and `segregation` replace the values of `PRESETS[preset]`; see `Preset`.
+    """
+    check_number("persons", persons, 0, MAX_PERSONS, whole=True)
+    if tracts is None:
+        tracts = max(1, round(persons / MEAN_TRACT_SIZE))
+    check_number("tracts", tracts, 1, MAX_TRACTS, whole=True)
+    persons, tracts = int(persons), int(tracts)
+    region = resolve(preset, block_size=block_size, diversity=diversity, segregation=segregation)
+    if persons / region.block_size > MAX_BLOCKS:
+        raise InputError(
+            f"that makes {persons / region.block_size:,.0f} populated blocks and the limit is "
+            f"{MAX_BLOCKS:,}; ask for fewer persons or a larger block_size"
+        )
+    try:
+        rng = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"the seed must be a non-negative integer, not {rng!r}") from None
+
+    blocks = draw_blocks(persons, tracts, region.block_size, rng)
+    geography, positions = draw_geography(blocks, tracts, region, rng)
+    point, household = np.empty(persons, np.int32), np.empty(persons, np.int32)
+    start = households = 0
+    for batch in _batches(blocks):
+        points, labels = draw_residents(batch, draw_neighbourhoods(batch, region, rng), rng)
+        stop = start + len(points)
+        point[start:stop], household[start:stop] = points, households + labels
+        start, households = stop, households + labels[-1] + 1
+    block = np.repeat(positions.astype(np.int32), blocks.size)
+    return Population(CENSUS, geography, block, point, household)
+
+
+def _batches(blocks: Blocks) -> Iterator[Blocks]:
+    """Runs of whole tracts, of about equal population."""
+    running = np.cumsum(blocks.size)
+    persons = blocks.size.sum()
+    marks = np.linspace(0, persons, -(-persons // _BATCH), endpoint=False)
+    starts = np.searchsorted(blocks.tract, blocks.tract[np.searchsorted(running, marks)])
+    for start, stop in pairwise([*np.unique(starts), len(running)]):
+        yield Blocks(*(column[start:stop] for column in blocks))
