@@ -1,8 +1,11 @@
 """The vocabulary that the generator, the defenses, the attack and the experiments share."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from censuslab.census.schema import CENSUS
-from censuslab.census.tables import census_tables as load_tables
 from censuslab.errors import ContradictionError, InputError
+from censuslab.files.table_sets import load_tables
 from censuslab.geography import Geography
 from censuslab.noise import DiscreteGaussian, DiscreteLaplace, Exact, NoiseLaw, Perturbed
 from censuslab.population import Population, Records
@@ -11,6 +14,21 @@ from censuslab.release import MISSING, Defense, Guarantee, Mechanism, Release, t
 from censuslab.resolution import Resolution
 from censuslab.schema import Attribute, Grouping, Level, Schema
 from censuslab.tables import Cell, Table, TableSet, crosstab
+
+if TYPE_CHECKING:
+    from censuslab.files.frames import (
+        population_from_frame,
+        reconstruction_from_frame,
+        release_frame,
+        to_frame,
+    )
+    from censuslab.files.records import (
+        read_population,
+        read_reconstruction,
+        write_population,
+        write_reconstruction,
+    )
+    from censuslab.files.release import read_release, read_tables, write_release
 
 __all__ = [
     "CENSUS",
@@ -42,5 +60,26 @@ __all__ = [
     "TableSet",
     "crosstab",
     "load_tables",
+    "population_from_frame",
+    "read_population",
+    "read_reconstruction",
+    "read_release",
+    "read_tables",
+    "reconstruction_from_frame",
+    "release_frame",
     "tabulate",
+    "to_frame",
+    "write_population",
+    "write_reconstruction",
+    "write_release",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # The readers and writers load PyArrow, which a worker or `--help` should not wait for.
+        if name in __all__:
+            for module in ("records", "release", "frames"):
+                if found := getattr(import_module(f"censuslab.files.{module}"), name, None):
+                    return found
+        raise AttributeError(f"module 'censuslab' has no attribute '{name}'")

@@ -1,0 +1,1 @@
+"""Reading and writing: person files, releases, reconstructions, published tables, table sets."""

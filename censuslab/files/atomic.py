@@ -1,0 +1,205 @@
+"""Outputs that appear whole or not at all, and never replace what is the user's.
+
+A user's own people.csv looks exactly like ours, so the digest of each file that we write is kept in
+a hidden folder beside it. A file is replaced only while it still has that digest.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from censuslab.errors import InputError
+
+LEDGER = ".censuslab"
+
+Inputs = Iterable[str | Path]
+# The digests that each file may have: two while it is being replaced, so that a rerun after a crash
+# recognises the old version and the new.
+_Digests = dict[str, list[str]]
+
+
+def check_file(path: str | Path, inputs: Inputs = ()) -> None:
+    """Raise the error that `output_file` would, before any long work."""
+    with _writing(path):
+        target = Path(path).resolve()
+        _check_replaceable(Path(path), _file_digests(target), inputs)
+        _check_writable(target.parent)
+
+
+def check_folder(
+    path: str | Path, inputs: Inputs = (), names: Iterable[str] = (), kind: str = "output"
+) -> None:
+    """Raise the error that `output_folder` would for files of these names, before any long work."""
+    folder, inputs = Path(path), tuple(inputs)
+    with _writing(path):
+        _check_writable(folder)
+        ours = _load(_folder_record(folder, kind))
+        for name in names:
+            _check_replaceable(folder / name, ours.get(name, []), inputs)
+
+
+@contextmanager
+def output_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
+    """Yield a temporary path of the same name, and move that file to `path` on success."""
+    inputs = tuple(inputs)
+    check_file(path, inputs)
+    target = Path(path).resolve()
+    with _writing(path), _staging(target.parent) as staging:
+        draft = staging / Path(path).name
+        yield draft
+        earlier, new = _file_digests(target), _digest(draft)
+        _check_replaceable(Path(path), earlier, inputs)
+        _save(_file_record(target), {target.name: [*earlier, new]}, staging)
+        _move(draft, target)
+        _save(_file_record(target), {target.name: [new]}, staging)
+
+
+@contextmanager
+def output_folder(path: str | Path, inputs: Inputs = (), kind: str = "output") -> Iterator[Path]:
+    """Yield an empty temporary folder, and move its files into `path` on success.
+
+    They take the place of all the files of the last output of this `kind` there. Other files stay.
+    """
+    folder, inputs = Path(path), tuple(inputs)
+    check_folder(folder, inputs, kind=kind)
+    with _writing(path), _staging(folder) as staging:
+        drafts = staging / "files"
+        drafts.mkdir()
+        yield drafts
+        record = _folder_record(folder, kind)
+        earlier = _load(record)
+        new = {
+            draft.relative_to(drafts).as_posix(): [_digest(draft)]
+            for draft in sorted(drafts.rglob("*"))
+            if draft.is_file()
+        }
+        changed = [name for name in new if not _matches(folder / name, new[name])]
+        for name in changed:
+            _check_replaceable(folder / name, earlier.get(name, []), inputs)
+            _check_writable((folder / name).parent)
+        # A file of the user's that happens to equal ours stays the user's.
+        new = {name: new[name] for name in new if name in earlier or not (folder / name).exists()}
+
+        both = {name: earlier.get(name, []) + new.get(name, []) for name in earlier | new}
+        _save(record, both, staging)
+        record.with_suffix(".unfinished").touch()
+        for name in earlier.keys() - new.keys():
+            stale = folder / name
+            inside = stale.resolve().is_relative_to(folder.resolve())
+            if inside and _matches(stale, earlier[name]) and not _is_input(stale, inputs):
+                stale.unlink()
+        for name in changed:
+            _move(drafts / name, folder / name)
+        _save(record, new, staging)
+        record.with_suffix(".unfinished").unlink()
+
+
+def unfinished(folder: Path, kind: str) -> bool:
+    """Whether an `output_folder` of this kind was cut off while it moved its files in."""
+    return _folder_record(folder, kind).with_suffix(".unfinished").exists()
+
+
+def remove_file(path: Path, inputs: Inputs = ()) -> None:
+    """Delete an earlier `output_file` that no longer applies. Any other file stays."""
+    target = path.resolve()
+    with _writing(path):
+        if _matches(target, _file_digests(target)) and not _is_input(target, inputs):
+            target.unlink()
+            _file_record(target).unlink()
+
+
+def _check_replaceable(path: Path, digests: list[str], inputs: Inputs) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"{path} is not a file; give the name of a file to write")
+    if _is_input(path, inputs):
+        raise InputError(f"{path} is an input and will not be overwritten; choose another output")
+    if not _matches(path, digests):
+        why = "was changed after censuslab wrote it" if digests else "is not an earlier output"
+        raise InputError(
+            f"{path} exists and {why}, so it will not be overwritten; "
+            "choose another output, or move that file away"
+        )
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, where the output needs a folder")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write in {nearest}: permission denied")
+
+
+def _is_input(path: Path, inputs: Inputs) -> bool:
+    return any(Path(source).exists() and path.samefile(source) for source in inputs)
+
+
+def _matches(path: Path, digests: list[str]) -> bool:
+    return bool(digests) and path.is_file() and _digest(path) in digests
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _file_record(path: Path) -> Path:
+    return path.parent / LEDGER / f"{path.name}.file"
+
+
+def _folder_record(folder: Path, kind: str) -> Path:
+    return folder / LEDGER / f"{kind}.folder"
+
+
+def _file_digests(path: Path) -> list[str]:
+    return _load(_file_record(path)).get(path.name, [])
+
+
+def _load(record: Path) -> _Digests:
+    """A record that is absent or damaged vouches for no file."""
+    try:
+        return dict(json.loads(record.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _save(record: Path, digests: _Digests, staging: Path) -> None:
+    draft = staging / record.name
+    draft.write_text(json.dumps(digests, indent=0, sort_keys=True) + "\n", newline="\n")
+    draft.replace(record)
+
+
+def _move(draft: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """A temporary folder on the same file system. A failure leaves no new folder behind."""
+    ledger = folder / LEDGER
+    created = [parent for parent in (ledger, *ledger.parents) if not parent.exists()]
+    ledger.mkdir(parents=True, exist_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=ledger) as staging:
+            yield Path(staging)
+    finally:
+        for parent in created:
+            with suppress(OSError):
+                parent.rmdir()
+
+
+@contextmanager
+def _writing(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,0 +1,36 @@
+"""The block list: the public geography, with a flag for the blocks where anyone could live."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from censuslab.files.arrays import from_codes, from_numbers
+from censuslab.files.sheet import read_sheet
+from censuslab.files.values import check_once, flag, read_areas
+from censuslab.geography import Geography, Source
+from censuslab.schema import Level, Schema
+
+
+def block_list_path(path: str | Path) -> Path:
+    """Where the block list of a person file lies."""
+    return Path(path).with_suffix(".blocks.csv")
+
+
+def read_block_list(
+    path: Path, schema: Schema, level: Level | None = None, source: Source = "listed"
+) -> Geography:
+    level = level or schema.levels[-1]
+    sheet = read_sheet(path, {"block", "housing"}.__contains__, "the column block")
+    blocks, position = read_areas(sheet, "block", level, schema)
+    check_once(sheet, level, blocks, position)
+    housing = np.ones(len(blocks), bool)
+    if "housing" in sheet:
+        housing[position] = sheet.parse("housing", flag, bool)
+    return Geography(blocks, housing, source)
+
+
+def block_list_table(geography: Geography) -> pa.Table:
+    blocks = from_codes(geography.blocks.tolist(), np.arange(len(geography)))
+    housing = from_numbers(geography.housing.astype(np.int8))
+    return pa.Table.from_arrays([blocks, housing], ["block", "housing"])

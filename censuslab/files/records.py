@@ -1,0 +1,209 @@
+"""Person files and reconstructions: one row for each record, one column for each attribute."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from censuslab.census.schema import CENSUS
+from censuslab.errors import InputError
+from censuslab.files.arrays import from_codes, from_numbers, to_numbers
+from censuslab.files.atomic import Inputs, check_file, output_file, remove_file
+from censuslab.files.blocks import block_list_path, block_list_table, read_block_list
+from censuslab.files.sheet import Sheet, check_extension, key, read_sheet, write_sheet
+from censuslab.files.values import category, fitting_level, flag, read_areas
+from censuslab.geography import Geography
+from censuslab.population import Population, Records
+from censuslab.reconstruction import Reconstruction
+from censuslab.schema import Attribute, Schema
+
+_PROOFS = ("certain", "block_unique")
+
+
+def read_population(
+    path: str | Path, schema: Schema = CENSUS, blocks: str | Path | None = None
+) -> Population:
+    """Read a person file, CSV or Parquet.
+
+    `blocks` is a block list, or "occupied" to declare public which blocks are inhabited. The
+    default is NAME.blocks.csv beside the file. Without that too, the geography is read off the
+    records, and a private mechanism refuses it.
+    """
+    sheet = _read_records(Path(path), schema)
+    if blocks is None and block_list_path(path).exists():
+        blocks = block_list_path(path)
+    return population_from_sheet(sheet, schema, blocks)
+
+
+def write_population(population: Population, path: str | Path, inputs: Inputs = ()) -> None:
+    """Write a person file and, if its geography is a public list, the block list beside it."""
+    path, inputs = Path(path), tuple(inputs)
+    check_records_output(path, inputs)
+    beside, geography = block_list_path(path), population.geography
+    listed = geography.source == "listed"
+    up_to_date = listed and _lists(beside, population)
+    twin = path.with_suffix(".parquet" if path.suffix.lower() == ".csv" else ".csv")
+    if twin.exists() and not up_to_date and (listed or beside.exists()):
+        raise InputError(
+            f"{path} would share the block list {beside} with {twin}; choose another name"
+        )
+    with output_file(path, inputs) as draft:
+        write_sheet(records_table(population), draft)
+        if not listed:
+            # A list of the inhabited blocks would later pass for a public one.
+            remove_file(beside, inputs)
+        elif not up_to_date:
+            with output_file(beside, inputs) as list_draft:
+                write_sheet(block_list_table(geography), list_draft)
+
+
+def read_reconstruction(path: str | Path, schema: Schema = CENSUS) -> Reconstruction:
+    return reconstruction_from_sheet(_read_records(Path(path), schema), schema)
+
+
+def write_reconstruction(
+    reconstruction: Reconstruction, path: str | Path, inputs: Inputs = ()
+) -> None:
+    check_extension(path)
+    with output_file(path, inputs) as draft:
+        write_sheet(records_table(reconstruction), draft)
+
+
+def check_records_output(path: str | Path, inputs: Inputs = ()) -> None:
+    """Raise the error that writing records to `path` would, before any long work."""
+    check_extension(path)
+    check_file(path, inputs)
+
+
+def population_from_sheet(
+    sheet: Sheet, schema: Schema, blocks: Geography | str | Path | None
+) -> Population:
+    sheet.require(["block", *schema.names])
+    ids, block = read_areas(sheet, "block", schema.levels[-1], schema)
+    if blocks is None or blocks == "occupied":
+        geography = Geography(ids, np.ones(len(ids), bool), "occupied" if blocks else "records")
+    else:
+        if isinstance(blocks, Geography):
+            geography, listing = blocks, "the block list"
+        else:
+            geography, listing = read_block_list(Path(blocks), schema), f"the block list {blocks}"
+        block = geography.locate(ids).astype(np.int32)[block]
+        if (block < 0).any():
+            raise sheet.error(int(np.argmax(block < 0)), "block", f"the block is not in {listing}")
+        if not (housed := geography.housing[block]).all():
+            raise sheet.error(int(np.argmin(housed)), "block", f"it has no housing in {listing}")
+    point = schema.points([_codes(sheet, a.name, a) for a in schema.attributes])
+    return Population(schema, geography, block, point, _households(sheet))
+
+
+def reconstruction_from_sheet(sheet: Sheet, schema: Schema) -> Reconstruction:
+    sheet.require(["block", *schema.names])
+    ids, block = read_areas(sheet, "block", fitting_level(sheet, "block", schema), schema)
+    unseen = tuple(name for name in schema.names if _is_empty(sheet, name))
+    codes = [
+        np.zeros(len(sheet), np.int32) if a.name in unseen else _codes(sheet, a.name, a)
+        for a in schema.attributes
+    ]
+    ranges = {
+        a.name: (_codes(sheet, f"{a.name}_min", a), _codes(sheet, f"{a.name}_max", a))
+        for a in schema.with_role("ordered")
+        if _is_given(sheet, f"{a.name}_min") or _is_given(sheet, f"{a.name}_max")
+    }
+    geography = Geography(ids, np.ones(len(ids), bool), "records")
+    certain, unique = (sheet.parse(n, flag, bool) if _is_given(sheet, n) else None for n in _PROOFS)
+    found = Reconstruction(schema, geography, block, schema.points(codes), unseen, ranges)
+    return replace(found, confidence=_confidence(sheet), certain=certain, block_unique=unique)
+
+
+def records_table(records: Records) -> pa.Table:
+    """The columns of a person file, or of a reconstruction."""
+    schema = records.schema
+    columns = {"block": from_codes(records.geography.blocks.tolist(), records.block)}
+    for attribute in schema.attributes:
+        columns[attribute.name] = _labels(attribute, records.codes(attribute.name))
+    if isinstance(records, Population) and records.household is not None:
+        columns["household"] = from_numbers(records.household.astype(np.int64))
+    if isinstance(records, Reconstruction):
+        columns |= dict.fromkeys(records.unseen, pa.nulls(len(records), pa.string()))
+        for attribute in schema.with_role("ordered"):
+            for end, codes in zip(("min", "max"), records.ranges.get(attribute.name, ())):  # noqa: B905
+                if (name := f"{attribute.name}_{end}") in columns:
+                    raise InputError(f"'{name}' is a column of record files; rename that attribute")
+                columns[name] = _labels(attribute, codes)
+        if records.confidence is not None:
+            columns["confidence"] = from_numbers(records.confidence.astype(np.float64))
+        for name in _PROOFS:
+            if (flags := getattr(records, name)) is not None:
+                columns[name] = from_numbers(flags.astype(np.int8))
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _read_records(path: Path, schema: Schema) -> Sheet:
+    names = ["block", *schema.names]
+    return read_sheet(path, set(map(key, names)).__contains__, f"the columns {', '.join(names)}")
+
+
+def _lists(path: Path, population: Population) -> bool:
+    """Whether the file is already the population's block list, in whatever spelling."""
+    try:
+        old, new = read_block_list(path, population.schema), population.geography
+    except InputError:
+        return False
+    return np.array_equal(old.blocks, new.blocks) and np.array_equal(old.housing, new.housing)
+
+
+def _labels(attribute: Attribute, codes: np.ndarray) -> pa.Array:
+    numbers = attribute.numbers
+    if numbers is not None and tuple(map(str, numbers)) == attribute.categories:
+        return from_numbers(numbers[codes])
+    return from_codes(attribute.categories, codes)
+
+
+def _codes(sheet: Sheet, name: str, attribute: Attribute) -> np.ndarray:
+    return sheet.parse(name, category(attribute), np.int32)
+
+
+def _is_empty(sheet: Sheet, name: str) -> bool:
+    return set(sheet.distinct(name)[0]) == {""}
+
+
+def _is_given(sheet: Sheet, name: str) -> bool:
+    return name in sheet and not _is_empty(sheet, name)
+
+
+def _households(sheet: Sheet) -> np.ndarray | None:
+    """Integer labels stay; others are numbered, and a person without one lives alone."""
+    if "household" not in sheet:
+        return None
+    with suppress(pa.ArrowException):
+        labels = sheet.column("household").cast(pa.int64())
+        if not labels.null_count:
+            return to_numbers(labels, np.int64).copy()
+    texts, position = sheet.distinct("household")
+    if not any(texts):
+        return None
+    names, number = np.unique(texts, return_inverse=True)
+    household = number[position]
+    alone = (names == "")[household]
+    household[alone] = len(names) + np.arange(alone.sum())
+    return household
+
+
+def _confidence(sheet: Sheet) -> np.ndarray | None:
+    def probability(text: str) -> float:
+        with suppress(ValueError):
+            value = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+            if 0 <= value <= 1:
+                return value
+        raise ValueError("is not a probability from 0 to 1")
+
+    if "confidence" not in sheet:
+        return None
+    # Nearly every value is distinct, so the plain case is not left to Python.
+    with suppress(pa.ArrowException):
+        values = to_numbers(sheet.column("confidence").cast(pa.float64()), np.float64, np.nan)
+        if ((values >= 0) & (values <= 1)).all():
+            return values.copy()
+    return None if _is_empty(sheet, "confidence") else sheet.parse("confidence", probability, float)

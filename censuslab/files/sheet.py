@@ -1,0 +1,254 @@
+"""Rows and columns from delimited text or Parquet: the one reader and writer of every format.
+
+Text is read as people save it: with any usual separator, a title above the header, empty rows, and
+names in any case. Messages give a row and a column and never quote a row, which may be a person.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from censuslab.errors import InputError
+from censuslab.files.arrays import from_numbers, to_numbers
+from censuslab.files.text import check_plain, opening
+
+SEPARATORS = ",;\t|"
+MAX_TITLE_LINES = 30
+
+
+def key(name: str) -> str:
+    """A column's name, whatever its case and spacing."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table and where it came from. `lines` holds each row's line, if it came from text."""
+
+    source: str
+    table: pa.Table
+    lines: np.ndarray | None = None
+    separator: str = ","
+
+    def __len__(self) -> int:
+        return self.table.num_rows
+
+    def __contains__(self, name: str) -> bool:
+        return key(name) in self._positions
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name.strip() for name in self.table.column_names]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(key(name), []).append(position)
+        return positions
+
+    def require(self, names: Sequence[str]) -> None:
+        if absent := [name for name in names if name not in self]:
+            more = f" and {len(absent) - 8} more" if len(absent) > 8 else ""
+            raise InputError(f"{self.source} has no column {', '.join(absent[:8])}{more}")
+
+    def others(self, names: Sequence[str]) -> list[str]:
+        """The named columns that are not among these."""
+        known = {"", *map(key, names)}
+        return [name for name in self.names if key(name) not in known]
+
+    def column(self, name: str) -> pa.Array:
+        self.require([name])
+        position, *others = self._positions[key(name)]
+        if others:
+            raise InputError(f"{self.source} has the column {name} twice")
+        column = self.table.column(position)
+        chunks = column.chunks or [pa.nulls(0, column.type)]
+        return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        lines = None if self.lines is None else self.lines[rows]
+        return Sheet(self.source, self.table.take(from_numbers(rows)), lines, self.separator)
+
+    def row_name(self, row: int) -> str:
+        return f"row {row + 1 if self.lines is None else self.lines[row]}"
+
+    def error(self, row: int, name: str, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.row_name(row)}, column {name}: {problem}")
+
+    def distinct(self, name: str) -> tuple[list[str], np.ndarray]:
+        """The column's distinct values as stripped text, and each row's position among them."""
+        column = self.column(name)
+        try:
+            if pa.types.is_dictionary(column.type):
+                column = column.dictionary_decode()
+            if column.null_count == len(column):
+                return [""][: len(column)], np.zeros(len(column), np.int32)
+            encoded = column.dictionary_encode(null_encoding="encode")
+        except pa.ArrowException:
+            raise InputError(f"{self.source}: column {name} is of type {column.type}") from None
+        values = encoded.dictionary.to_pylist()
+        texts = ["" if value is None or value != value else str(value).strip() for value in values]
+        return texts, to_numbers(encoded.indices, np.int32)
+
+    def parse(self, name: str, convert: Callable[[str], Any], dtype: type) -> np.ndarray:
+        """Each row's value. `convert` sees each text once, and says what is wrong by ValueError."""
+        values, position = self.parse_distinct(name, convert)
+        return np.array(values, dtype)[position]
+
+    def parse_distinct(self, name: str, convert: Callable[[str], Any]) -> tuple[list, np.ndarray]:
+        texts, position = self.distinct(name)
+        values = []
+        for index, text in enumerate(texts):
+            try:
+                values.append(convert(text))
+            except ValueError as problem:
+                row = int(np.argmax(position == index))
+                raise self.error(row, name, f"{_quoted(text)} {problem}") from None
+        return values, position
+
+
+def _quoted(text: str) -> str:
+    if not text:
+        return "an empty cell"
+    # Several fields that ended up in one cell could be a whole record.
+    return "the value" if len(text) > 40 or len(re.split(r"[,;|\s]+", text)) > 2 else repr(text)
+
+
+class NoHeaderError(InputError):
+    """The file holds none of the columns that were looked for."""
+
+
+def read_sheet(path: Path, expected: Callable[[str], bool], described: str) -> Sheet:
+    """Read a file whose header is the line with the most `expected` keys, `described` in words."""
+    with opening(path):
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".zip", ".gz"):
+            raise InputError(f"{path}: cannot read {path.suffix} files; save it as CSV")
+        if path.suffix.lower() != ".parquet":
+            return _read_text(path, expected, described)
+        with _arrow_errors(path, "Parquet"), path.open("rb") as file:
+            return Sheet(str(path), pyarrow.parquet.ParquetFile(file).read(use_threads=False))
+
+
+def _read_text(path: Path, expected: Callable[[str], bool], described: str) -> Sheet:
+    with path.open(encoding="utf-8-sig") as file:
+        top = list(islice(file, MAX_TITLE_LINES + 1))
+    if any("\0" in line for line in top):
+        raise UnicodeError
+    header_line, separator, names = _find_header(top, expected)
+    if not names:
+        raise NoHeaderError(f"{path} has no header row with {described}")
+    if header_line == len(top):
+        return Sheet(str(path), pa.table([pa.nulls(0)] * len(names), names), np.empty(0, int))
+
+    ragged: list[pyarrow.csv.InvalidRow] = []
+    skipped: list[int] = []
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(SEPARATORS + ' "'):
+            ragged.append(row)
+            return "error"
+        skipped.append(row.number)
+        return "skip"
+
+    numbered = [str(position) for position in range(len(names))]
+    # Arrow converts a chunk at a time, at a cost for each column: a wide file needs long chunks.
+    chunk = max(1 << 22, len(names) << 13)
+    with _arrow_errors(path, "CSV", ragged):
+        table = pyarrow.csv.read_csv(
+            path,
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=chunk, skip_rows=header_line, column_names=numbered
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
+        )
+    lines = header_line + 1 + np.arange(table.num_rows + len(skipped))
+    lines = np.delete(lines, np.array(skipped, int) - header_line - 1)
+    return _without_empty_rows(Sheet(str(path), table.rename_columns(names), lines, separator))
+
+
+def _find_header(top: list[str], expected: Callable[[str], bool]) -> tuple[int, str, list[str]]:
+    """The header's line number, its separator and its names."""
+    best: tuple[int, str, list[str]] = (0, "", [])
+    most = 0
+    for number, line in enumerate(top, start=1):
+        for separator in SEPARATORS:
+            if separator != "," and separator not in line:
+                continue
+            try:
+                names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            except csv.Error:
+                continue
+            found = sum(expected(key(name)) for name in set(names))
+            if found > most:
+                best, most = (number, separator, names), found
+    return best
+
+
+def _without_empty_rows(sheet: Sheet) -> Sheet:
+    empty = np.arange(len(sheet))
+    for column in sheet.table.columns:
+        if not empty.size:
+            return sheet
+        lengths = pc.binary_length(pc.utf8_trim_whitespace(column.take(from_numbers(empty))))
+        empty = empty[to_numbers(lengths.combine_chunks(), np.int32) == 0]
+    return sheet.take(np.delete(np.arange(len(sheet)), empty))
+
+
+@contextmanager
+def _arrow_errors(path: Path, kind: str, ragged: Sequence[Any] = ()) -> Iterator[None]:
+    # Arrow's messages quote the row, so they are not passed on.
+    try:
+        yield
+    except pa.ArrowException as error:
+        if ragged:
+            raise InputError(
+                f"{path}, row {ragged[0].number}: {ragged[0].actual_columns} values, "
+                f"but the header has {ragged[0].expected_columns} columns"
+            ) from None
+        if "UTF8" in str(error):
+            raise UnicodeError from None
+        raise InputError(f"{path} is damaged, or is not a {kind} file") from None
+
+
+def check_extension(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"{path}: the name of the file must end in .csv or .parquet")
+
+
+def write_sheet(table: pa.Table, path: Path) -> None:
+    """Write CSV or Parquet, by the extension. Text comes as dictionary columns."""
+    if path.suffix.lower() == ".parquet":
+        pyarrow.parquet.write_table(table, path, store_schema=False, write_statistics=False)
+        return
+    texts = list(table.column_names)
+    for column in table.columns:
+        if pa.types.is_dictionary(column.type):
+            texts += column.chunk(0).dictionary.to_pylist()
+    check_plain(texts)
+    quoting = "needed" if re.search('[,"]', "".join(texts)) else "none"
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(table.column_names)
+    with path.open("wb") as file:
+        file.write(header.getvalue().encode())
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+        pyarrow.csv.write_csv(table, file, options)
