@@ -23,7 +23,7 @@ Inputs = Iterable[str | Path]
 _Digests = dict[str, list[str]]
 
 
-def check_file(path: str | Path, inputs: Inputs = ()) -> None:
+def check_output_file(path: str | Path, inputs: Inputs = ()) -> None:
     """Raise the error that `output_file` would, before any long work."""
     with _writing(path):
         target = Path(path).resolve()
@@ -31,7 +31,7 @@ def check_file(path: str | Path, inputs: Inputs = ()) -> None:
         _check_writable(target.parent)
 
 
-def check_folder(
+def check_output_folder(
     path: str | Path, inputs: Inputs = (), names: Iterable[str] = (), kind: str = "output"
 ) -> None:
     """Raise the error that `output_folder` would for files of these names, before any long work."""
@@ -47,7 +47,7 @@ def check_folder(
 def output_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield a temporary path of the same name, and move that file to `path` on success."""
     inputs = tuple(inputs)
-    check_file(path, inputs)
+    check_output_file(path, inputs)
     target = Path(path).resolve()
     with _writing(path), _staging(target.parent) as staging:
         draft = staging / Path(path).name
@@ -66,7 +66,7 @@ def output_folder(path: str | Path, inputs: Inputs = (), kind: str = "output") -
     They take the place of all the files of the last output of this `kind` there. Other files stay.
     """
     folder, inputs = Path(path), tuple(inputs)
-    check_folder(folder, inputs, kind=kind)
+    check_output_folder(folder, inputs, kind=kind)
     with _writing(path), _staging(folder) as staging:
         drafts = staging / "files"
         drafts.mkdir()

@@ -51,7 +51,8 @@ def _column(sheet: Sheet, name: str, noisy: bool) -> np.ndarray:
         if _MARK.fullmatch(text):
             return MISSING
         number = whole_number(text, sheet.separator)
-        if not noisy and _SENTINEL.fullmatch(str(number)):
+        # Noise can come to -999, but not to -666666666.
+        if _SENTINEL.fullmatch(str(number)) and not (noisy and abs(number) < 10**8):
             return MISSING
         if not noisy and number < 0:
             raise ValueError(
@@ -65,6 +66,6 @@ def _column(sheet: Sheet, name: str, noisy: bool) -> np.ndarray:
     column = sheet.column(name)
     if column.type == pa.int32():
         plain = to_numbers(column, np.int32)
-        if noisy or not plain.size or plain.view(np.uint32).max() < 999_999_999:
+        if (-(10**8) if noisy else 0) <= plain.min(initial=0) and plain.max(initial=0) < 10**8:
             return to_numbers(column, np.int32, MISSING) if column.null_count else plain
     return sheet.parse(name, count, np.int32)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from censuslab.census.schema import CENSUS
 from censuslab.errors import InputError
 from censuslab.files.arrays import from_codes, from_numbers, to_numbers
-from censuslab.files.atomic import Inputs, check_file, output_file, remove_file
+from censuslab.files.atomic import Inputs, check_output_file, output_file, remove_file
 from censuslab.files.blocks import block_list_path, block_list_table, read_block_list
 from censuslab.files.sheet import Sheet, check_extension, key, read_sheet, write_sheet
 from censuslab.files.values import category, fitting_level, flag, read_areas
@@ -74,7 +74,7 @@ def write_reconstruction(
 def check_records_output(path: str | Path, inputs: Inputs = ()) -> None:
     """Raise the error that writing records to `path` would, before any long work."""
     check_extension(path)
-    check_file(path, inputs)
+    check_output_file(path, inputs)
 
 
 def population_from_sheet(

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from censuslab.errors import InputError
-from censuslab.files.atomic import Inputs, check_folder, output_folder, unfinished
+from censuslab.files.atomic import Inputs, check_output_folder, output_folder, unfinished
 from censuslab.files.blocks import block_list_path, block_list_table, read_block_list
 from censuslab.files.counts import counts_table, read_counts
 from censuslab.files.manifest import FORMATS, Manifest, read_manifest, write_manifest
@@ -63,7 +63,7 @@ def check_release_output(
     if format not in FORMATS:
         raise InputError(f"unknown format '{format}'; choose from {', '.join(FORMATS)}")
     names = [MANIFEST, BLOCK_LIST, *(_file_name(level, format) for level in tables.layouts)]
-    check_folder(folder, inputs, names, kind="release")
+    check_output_folder(folder, inputs, names, kind="release")
 
 
 def read_release(paths: Paths, product: str | None = None) -> Release:

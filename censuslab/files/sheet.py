@@ -183,7 +183,11 @@ def _read_text(path: Path, expected: Callable[[str], bool], described: str) -> S
         )
     lines = header_line + 1 + np.arange(table.num_rows + len(skipped))
     lines = np.delete(lines, np.array(skipped, int) - header_line - 1)
-    return _without_empty_rows(Sheet(str(path), table.rename_columns(names), lines, separator))
+    sheet = Sheet(str(path), table.rename_columns(names), lines, separator)
+    if len(sheet) and "\n" in table.column(len(names) - 1)[-1].as_py().strip():
+        # Arrow takes the whole rest of the file for that one value.
+        raise sheet.error(len(sheet) - 1, names[-1], "a quotation mark is never closed")
+    return _without_empty_rows(sheet)
 
 
 def _find_header(top: list[str], expected: Callable[[str], bool]) -> tuple[int, str, list[str]]:

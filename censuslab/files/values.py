@@ -102,7 +102,13 @@ def read_areas(
     """The distinct areas in a column, in ascending order, and each row's position among them."""
     if sheet.column(name).type == pa.float32():
         raise InputError(f"{sheet.source}: column {name} has been rounded to 32-bit floats")
-    ids, position = sheet.parse_distinct(name, lambda text: padded(identifier(text), level, schema))
+
+    def parse(text: str) -> str:
+        if len(text) == level.width and text.isdecimal() and text.isascii():
+            return text
+        return padded(identifier(text), level, schema)
+
+    ids, position = sheet.parse_distinct(name, parse)
     areas, rank = np.unique(np.array(ids, f"U{level.width}"), return_inverse=True)
     return areas, rank.astype(np.int32)[position]
 
