@@ -38,9 +38,13 @@ def resolutions(
     return ({} if within_bins else {"tables": tables}) | {"binned": binned, "exact": exact}
 
 
+def has_bins(attribute: Attribute) -> bool:
+    return any(grouping.name == "binned" for grouping in attribute.groupings)
+
+
 def bins(attribute: Attribute) -> np.ndarray:
     """Each category's group in the "binned" grouping. Without one, each is a group of its own."""
-    if any(grouping.name == "binned" for grouping in attribute.groupings):
+    if has_bins(attribute):
         return np.array(attribute.grouping("binned").codes)
     return np.arange(attribute.size)
 
