@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import gammaincinv, ndtri
 
 from censuslab import Geography, InputError
 from synthdata.census2010 import BLOCK_SIZES, MEAN_BLOCK_SIZE
@@ -47,8 +47,10 @@ def draw_blocks(persons: int, tracts: int, block_size: float, rng: np.random.Gen
     sizes = _draw_sizes(persons, max(tracts, round(persons / block_size)), rng)
     sizes = sizes[np.argsort(_normal_scores(sizes) + _SIZE_NOISE * rng.normal(size=len(sizes)))]
 
-    wanted = np.cumsum(rng.gamma(_TRACT_SIZE_SHAPE, size=tracts))
+    tract_sizes = gammaincinv(_TRACT_SIZE_SHAPE, (np.arange(tracts) + 0.5) / tracts)
+    wanted = np.cumsum(rng.permutation(tract_sizes))
     cuts = np.searchsorted(np.cumsum(sizes) - sizes / 2, wanted / wanted[-1] * persons)
+    # Each tract keeps at least one block.
     least = np.arange(1, tracts + 1)
     cuts = least + np.maximum.accumulate(np.clip(cuts - least, 0, len(sizes) - tracts))
     place = np.repeat(np.arange(tracts), np.diff(cuts, prepend=0))

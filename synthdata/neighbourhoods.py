@@ -18,25 +18,27 @@ from synthdata.sampling import stratified
 
 # The slope on urbanity, and the standard deviations of the tract's and of the block's effect.
 _PATTERNS = {
-    "white": (0.0, 1.0, 0.5),
-    "black": (0.5, 1.6, 0.7),
-    "aian": (-0.1, 1.4, 0.7),
-    "asian": (0.9, 1.1, 0.6),
+    "white": (0.0, 1.35, 0.75),
+    "black": (0.35, 2.1, 0.9),
+    "aian": (-0.2, 1.6, 0.7),
+    "asian": (0.8, 1.3, 0.6),
     "nhpi": (0.6, 1.2, 0.7),
     "other": (0.6, 0.6, 0.4),
-    "two_or_more": (0.3, 0.3, 0.3),
-    "hispanic": (0.6, 1.4, 0.5),
-    "hispanic_two_or_more": (0.55, 0.9, 0.3),
+    "two_or_more": (0.25, 0.8, 0.3),
+    "hispanic": (0.45, 1.75, 0.7),
+    "hispanic_two_or_more": (0.4, 1.2, 0.3),
 }
-_SIZE_SLOPE = 0.25
-_RAKING_ROUNDS = 25
+# Mixed families share the tract effect of the group that most of their parents come from.
+_FOLLOWS = {"two_or_more": "white", "hispanic_two_or_more": "hispanic"}
+_SIZE_SLOPE = 0.2
+_RAKING_ROUNDS = 60
 _MOST_QUARTERS = 0.15
 
 # The parts of the standard normal score behind a householder's age that neighbours share.
-_AGE_BY_TRACT, _AGE_BY_URBANITY, _AGE_BY_BLOCK = 0.22, -0.12, 0.25
-AGE_BY_HOUSEHOLD = (1 - _AGE_BY_TRACT**2 - _AGE_BY_URBANITY**2 - _AGE_BY_BLOCK**2) ** 0.5
+_AGE_BY_TRACT, _AGE_BY_BLOCK = 0.25, 0.25
+AGE_BY_HOUSEHOLD = (1 - _AGE_BY_TRACT**2 - _AGE_BY_BLOCK**2) ** 0.5
 # Older households are smaller, so older blocks draw more of them. This shift makes up for it.
-_AGE_SHIFT = -0.02
+_AGE_SHIFT = -0.025
 
 
 class Neighbourhoods(NamedTuple):
@@ -49,13 +51,13 @@ class Neighbourhoods(NamedTuple):
 
 def draw_neighbourhoods(blocks: Blocks, preset: Preset, rng: np.random.Generator) -> Neighbourhoods:
     tract = blocks.tract - blocks.tract[0]
-    age_shift = (
-        _AGE_BY_TRACT * _tract_effects(tract, 1, rng)[:, 0]
-        + _AGE_BY_URBANITY * blocks.urbanity
-        + _AGE_BY_BLOCK * rng.normal(size=len(tract))
-    )
+    age_shift = _AGE_BY_TRACT * _tract_effects(tract, 1, rng)[:, 0]
+    age_shift += _AGE_BY_BLOCK * rng.normal(size=len(tract))
     age_shift += _AGE_SHIFT - np.average(age_shift, weights=blocks.size)
-    return Neighbourhoods(_mix(blocks, tract, preset, rng), age_shift, _settings(blocks.size, rng))
+    mix, setting = _mix(blocks, tract, preset, rng), _settings(blocks.size, rng)
+    # Group quarters draw their residents from the whole region.
+    mix[setting > 0] = np.average(mix, axis=0, weights=blocks.size)
+    return Neighbourhoods(mix, age_shift, setting)
 
 
 def _tract_effects(tract: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -67,7 +69,8 @@ def _tract_effects(tract: np.ndarray, count: int, rng: np.random.Generator) -> n
 def _mix(blocks: Blocks, tract: np.ndarray, preset: Preset, rng: np.random.Generator) -> np.ndarray:
     slope, by_tract, by_block = np.array([_PATTERNS[group] for group in GROUPS]).T
     effects = _tract_effects(tract, len(GROUPS), rng)
-    effects[:, GROUPS.index("hispanic_two_or_more")] = effects[:, GROUPS.index("hispanic")]
+    for group, leader in _FOLLOWS.items():
+        effects[:, GROUPS.index(group)] = effects[:, GROUPS.index(leader)]
     minority = np.array(GROUPS) != "white"
     logs = (
         np.outer(blocks.urbanity, slope)
