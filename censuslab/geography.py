@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Geography:
     source: Source = "listed"
 
     def __post_init__(self) -> None:
+        if self.source not in get_args(Source):
+            known = ", ".join(get_args(Source))
+            raise InputError(f"unknown source '{self.source}' of blocks; choose from {known}")
         out_of_order = np.flatnonzero(self.blocks[1:] <= self.blocks[:-1])
         if out_of_order.size:
             block = self.blocks[out_of_order[0] + 1]
@@ -49,6 +52,8 @@ class Geography:
         """The geography of these blocks, given in any order."""
         ids = np.array(list(blocks), dtype=str)
         habitable = np.ones(len(ids), bool) if housing is None else np.fromiter(housing, bool)
+        if len(habitable) != len(ids):
+            raise InputError("each block needs one housing flag")
         order = np.argsort(ids, kind="stable")
         return cls(ids[order], habitable[order], source)
 

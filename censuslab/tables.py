@@ -5,6 +5,7 @@ area is the sum of the weights of the area's persons. A subtotal is a sum of lea
 definition gives tabulation, sensitivity and the attack's constraints.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -215,6 +216,12 @@ def _check_table(schema: Schema, table: Table) -> None:
                 f"table {table.name} needs a non-negative integer weight for each category of "
                 f"'{name}'"
             )
+    # Weights are multiplied and added in 32 bits, where a larger one would silently wrap around.
+    heaviest = {c.name: math.prod(int(max(w)) for _, w in c.factors) for c in table.cells}
+    limit = np.iinfo(np.int32).max
+    for cell in table.cells:
+        if sum(heaviest[part] for part in cell.parts or (cell.name,)) > limit:
+            raise InputError(f"cell {cell.name} can have a weight beyond the limit of {limit:,}")
 
 
 def _factor_matrix(leaves: list[Cell], attribute: Attribute) -> sparse.csr_array:
