@@ -14,7 +14,9 @@ def shared_terms(table: pd.DataFrame) -> tuple[str, float] | None:
     for column, rows in (("neighbours", promised), ("delta", promised[promised["delta"] > 0])):
         kinds = rows.drop_duplicates(column)
         if len(kinds) > 1:
-            which = " and ".join(f"{row['defense']} has {row[column]}" for _, row in kinds.iterrows())
+            which = " and ".join(
+                f"{row['defense']} has {row[column]}" for _, row in kinds.iterrows()
+            )
             raise InputError(
                 f"defenses on one epsilon axis must share their {column}, but {which}; "
                 "make them equal, or sweep them in separate studies"

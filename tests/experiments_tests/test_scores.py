@@ -118,7 +118,10 @@ def test_redistricting_tables_do_not_look_safe_for_lack_of_sex_and_age():
     truth = census_block((1, 44, 0, 0), (1, 7, 1, 1))
     guess = as_guess(census_block((0, 18, 0, 0), (0, 0, 1, 1)))
     from_file = replace(guess, unseen=("sex",), ranges={"age": ([18, 0], [115, 17])})
-    for scores in (score(guess, truth, tabulate(truth, load_tables("pl94"))), score(from_file, truth)):
+    for scores in (
+        score(guess, truth, tabulate(truth, load_tables("pl94"))),
+        score(from_file, truth),
+    ):
         assert scores.lead == "tables"
         assert scores.on == ("age", "race", "ethnicity")
         assert (scores["tables"].match_rate, scores["binned"].match_rate) == (1, 0)
@@ -167,7 +170,10 @@ def test_the_wrong_truth_is_refused_or_pointed_out():
     with pytest.raises(InputError, match="unknown attribute 'height'"):
         score(as_guess(truth), truth, on="height")
     part = random_population(0, blocks=("A01",))
-    assert "outside the release" in score(as_guess(part), truth, tabulate(part, STREET_TABLES)).notes[0]
+    assert (
+        "outside the release"
+        in score(as_guess(part), truth, tabulate(part, STREET_TABLES)).notes[0]
+    )
 
 
 def test_table_error_averages_over_published_leaves():
@@ -175,7 +181,9 @@ def test_table_error_averages_over_published_leaves():
     exact = tabulate(random_population(0, blocks=("A01", "A02")), tables)
     leaves = exact.leaves("street") + np.array([[3, -1], [2, 0]])
     leaves[1, 1] = MISSING
-    noisy = Release.from_leaves(tables, exact.geography, {"street": leaves}, Perturbed(), Mechanism())
+    noisy = Release.from_leaves(
+        tables, exact.geography, {"street": leaves}, Perturbed(), Mechanism()
+    )
     assert table_errors(noisy, exact) == {"cell_error": 2, "total_error": 2}
 
 
@@ -183,6 +191,8 @@ def test_intervals_are_students():
     rates = [0.5, 0.52, 0.57]
     table = pd.DataFrame({"budget": [1, 1, 1, 2], "epsilon": 1.0, "rate": [*rates, 0.9]})
     three, one = over_trials(table, "rate", ["budget"]).itertuples()
-    assert (three.low, three.high) == pytest.approx(stats.ttest_1samp(rates, 0).confidence_interval())
+    assert (three.low, three.high) == pytest.approx(
+        stats.ttest_1samp(rates, 0).confidence_interval()
+    )
     assert one.mean == 0.9
     assert np.isnan(one.low)

@@ -1,0 +1,33 @@
+"""How well two attacks reconstruct persons from raw and from noisy block tables.
+
+This is the study that `censuslab sweep` runs by default, written out. Copy the file and change it.
+"""
+
+from pathlib import Path
+
+from censuslab.parallel import Progress
+from experiments import Results, Study, sweep
+from experiments.cli.sweep import show
+from experiments.cli.terminal import progress_bar
+
+STUDY = Study(
+    seed=1,
+    population={"persons": 6000, "tracts": 2},
+    tables="sf1-block",
+    defenses=["laplace", "gaussian"],
+    epsilons=[1, 3, 10, 20, 50, 100, 200, 500],
+    attacks=["bayes", "ilp"],
+    trials=3,
+)
+
+
+def run(output: Path, jobs: int | None = None, progress: Progress | None = None) -> Results:
+    return sweep(STUDY, output, jobs, progress)
+
+
+# Worker processes import this file, and must not start the study again.
+if __name__ == "__main__":
+    folder = Path("results")
+    with progress_bar("Trials") as bar:
+        results = run(folder, progress=bar)
+    show(results, folder)

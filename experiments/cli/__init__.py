@@ -1,0 +1,52 @@
+"""The `censuslab` command.
+
+Each command imports what it needs when it runs, so that `--help` answers at once.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from experiments.cli.generate import generate
+from experiments.cli.publish import publish
+from experiments.cli.reconstruct import reconstruct
+from experiments.cli.score import score
+from experiments.cli.sweep import run, sweep
+from experiments.cli.terminal import explaining_mistakes
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    # Plain help and tracebacks: the rich ones are slow, and can show confidential local variables.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in (generate, publish, reconstruct, score, sweep, run):
+    app.command()(explaining_mistakes(_command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"censuslab {version('censuslab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A lab for census reconstruction attacks and the defenses against them.
+
+    Start with `censuslab sweep`, which runs the whole comparison and draws its plots.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    app(arguments, prog_name="censuslab")

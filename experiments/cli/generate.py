@@ -1,0 +1,52 @@
+"""`censuslab generate`: a synthetic population."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from experiments.cli.terminal import Json, given, report
+
+
+def generate(
+    output: Annotated[
+        Path, Option("--output", "-o", help="The person file, .csv or .parquet.")
+    ] = Path("people.csv"),
+    persons: Annotated[int, Option(min=0, help="How many persons.")] = 20_000,
+    preset: Annotated[str, Option(help="national, urban or rural.")] = "national",
+    tracts: Annotated[int | None, Option(help="How many tracts.  [default: by size]")] = None,
+    block_size: Annotated[
+        float | None, Option(help="Mean population of an inhabited block.")
+    ] = None,
+    diversity: Annotated[
+        float | None, Option(help="Scales the odds of minority households; 1 is the nation.")
+    ] = None,
+    segregation: Annotated[
+        float | None, Option(help="Scales the differences between areas; 1 is the nation.")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, help="Makes the population repeatable.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a synthetic population, and its block list beside it."""
+    import numpy as np
+
+    import synthdata
+    from censuslab import write_population
+    from censuslab.files.records import check_records_output
+
+    check_records_output(output)
+    options = given(
+        tracts=tracts, block_size=block_size, diversity=diversity, segregation=segregation
+    )
+    population = synthdata.generate(persons, np.random.default_rng(seed), preset=preset, **options)
+    write_population(population, output)
+
+    blocks, inhabited = len(population.geography), int(np.count_nonzero(population.block_sizes()))
+    report(
+        as_json,
+        {"persons": len(population), "blocks": blocks, "inhabited": inhabited, "output": output},
+        [
+            f"Generated {len(population):,} persons in {inhabited:,} of {blocks:,} blocks.",
+            f"Wrote {output}, and its block list beside it.",
+        ],
+    )

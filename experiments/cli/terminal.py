@@ -1,0 +1,97 @@
+"""What the commands share: common options, progress, summaries and error messages.
+
+Results go to standard output, and progress, warnings and errors to standard error. Nothing that is
+printed is read as markup, since most of it holds names that users chose.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use.  [default: all]")
+]
+Product = Annotated[
+    str | None,
+    typer.Option(help="sf1 or pl94, for plain tables that do not show which they are from."),
+]
+TABLE_SETS = "sf1, sf1-block, pl94, a list such as P8,P12, or a TOML file"
+
+
+def explaining_mistakes(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, ending a user's mistake with one message and exit status 2."""
+
+    @wraps(command)
+    def guarded(**options: Any) -> None:
+        from censuslab import InputError
+
+        try:
+            return command(**options)
+        except BrokenPipeError:
+            raise
+        except InputError as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        print(f"Error: {message}", file=sys.stderr)
+        raise typer.Exit(2)
+
+    return guarded
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the others keep the library's defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def report(
+    as_json: bool, facts: Mapping[str, Any], lines: Iterable[str], warnings: Sequence[str] = ()
+) -> None:
+    """End a command with its `facts` as JSON, or with the same in `lines` of words."""
+    if as_json:
+        print(json.dumps({**facts, "warnings": warnings}, default=str, allow_nan=False))
+    else:
+        print(*lines, sep="\n", flush=True)
+    for warning in warnings:
+        typer.secho(f"WARNING: {warning}", err=True, fg="yellow", bold=True)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table under its first row: names on the left, and numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]).rstrip()
+        for name, *numbers in rows
+    ]
+    return [lines[0], "-" * max(map(len, lines)), *lines[1:]]
+
+
+def percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+@contextmanager
+def progress_bar(what: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A callback that draws progress, or None where no terminal would show it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    parts = (
+        what,
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*parts, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,223 @@
+"""Match rate and table error against epsilon, drawn from the rows of results.csv.
+
+Colour tells defenses apart, and dashes and markers tell attacks apart. A release stands at the
+epsilon of its own guarantee. One without a guarantee has no place on that axis: it is a level line.
+"""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+from experiments.figures.style import COLOURS, GREY, INK, PAGE_WIDTH, add_note, styled
+from experiments.scoring.guarantees import shared_terms
+from experiments.scoring.intervals import over_trials
+from experiments.scoring.scores import SIZE_CLASSES
+from experiments.studies.study import RAW
+
+_DASHES = ("-", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
+_MARKERS = "os^Dv"
+_TITLES = {"tables": "At the tables' resolution", "binned": "Binned", "exact": "Exact"}
+_BASELINE: dict[str, Any] = {"facecolor": (0.5, 0.5, 0.5, 0.14), "edgecolor": GREY, "lw": 0.8}
+_PLAIN_NUMBER = "{:g}".format
+
+
+@styled
+def match_rate(table: pd.DataFrame) -> Figure:
+    """Match rate against epsilon, with a panel for each resolution."""
+    overall = table[table["block_size"] == "all"]
+    panels = overall.groupby("resolution", sort=False)
+    figure = Figure((PAGE_WIDTH, 4.1), layout="constrained")
+    axes = figure.subplots(1, panels.ngroups, sharex=True, sharey=True, squeeze=False)[0]
+    for axis, (_, rows) in zip(axes, panels, strict=True):
+        _rates(axis, rows, table)
+        axis.set_title(_title(rows))
+        axis.set_xlabel(_axis_label(table))
+    axes[0].set_ylabel("Match rate")
+    _finish_rates(figure, table)
+    return figure
+
+
+@styled
+def match_rate_by_size(table: pd.DataFrame) -> Figure:
+    """The same, with a row for each resolution and a column for each class of block size."""
+    inhabited = table[table["persons"] > 0]
+    sizes = [size for size in SIZE_CLASSES if (inhabited["block_size"] == size).any()]
+    panels = inhabited.groupby("resolution", sort=False)
+    width = max(PAGE_WIDTH, 1.4 * len(sizes))
+    figure = Figure((width, 1.5 + 1.9 * panels.ngroups), layout="constrained")
+    grid = figure.subplots(panels.ngroups, len(sizes), sharex=True, sharey=True, squeeze=False)
+    for axes, (_, rows) in zip(grid, panels, strict=True):
+        for axis, size in zip(axes, sizes, strict=True):
+            _rates(axis, rows[rows["block_size"] == size], table, scale=0.7)
+        axes[0].set_ylabel(f"Match rate\n{_title(rows)}")
+    for top, bottom, size in zip(grid[0], grid[-1], sizes, strict=True):
+        first = inhabited[inhabited["block_size"] == size].iloc[0]
+        top.set_title(f"{size} persons\n{_count(first['blocks'], first['level'])}", fontsize=8.5)
+        bottom.set_xlabel("ε" if shared_terms(table) else "")
+    _finish_rates(figure, table)
+    return figure
+
+
+@styled
+def table_error(table: pd.DataFrame) -> Figure:
+    """The mean absolute error of a published cell, and of a total, against epsilon."""
+    releases = table[table["defense"] != RAW].drop_duplicates(["defense", "budget", "trial"])
+    titles = {"cell_error": "One cell", "total_error": f"Population of a {table['level'].iloc[0]}"}
+    columns = [column for column in titles if table[column].notna().any()] or ["cell_error"]
+    figure = Figure((PAGE_WIDTH, 3.5), layout="constrained")
+    axes = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
+    for axis, column in zip(axes, columns, strict=True):
+        axis.set_yscale("symlog", linthresh=0.01, linscale=0.5)
+        for defense, rows in releases.groupby("defense", sort=False):
+            points = over_trials(rows, column, ["budget"])
+            _series(axis, points, _colours(table)[defense], {"marker": "o"})
+        _epsilon_axis(axis, table)
+        axis.set(title=titles[column], xlabel=_axis_label(table))
+    axes[0].set_ylabel("Mean absolute error (persons)")
+    axes[0].set_ylim(0, 2 * max([0.5, *releases[columns].max().dropna()]))
+    axes[0].yaxis.set_major_formatter(FuncFormatter(lambda y, _: _PLAIN_NUMBER(y)))
+    _legend(figure, _defense_keys(table)[1:])
+    scale = (
+        "Means over all published numbers, empty areas included; the scale is linear below 0.01."
+    )
+    add_note(figure, " ".join([scale, *_notes(table)]))
+    return figure
+
+
+def _rates(axis: Axes, rows: pd.DataFrame, table: pd.DataFrame, scale: float = 1) -> None:
+    """One panel: the baseline, and each attack on each defense."""
+    axis.axhspan(-1, rows["baseline"].max(), **_BASELINE, zorder=0.8)
+    for (defense, attack), series in rows.groupby(["defense", "attack"], sort=False):
+        look = _looks(table)[attack] | {"markersize": 3.8 * scale, "linewidth": 1.4 * scale}
+        points = over_trials(series, "match_rate", ["budget"])
+        _series(axis, points, _colours(table)[defense], look)
+    _epsilon_axis(axis, table)
+    axis.set_ylim(0, 1.02)
+    axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _series(axis: Axes, points: pd.DataFrame, colour: str, look: dict[str, Any]) -> None:
+    band: dict[str, Any] = {"color": colour, "alpha": 0.18, "linewidth": 0}
+    placed = _on_axis(points)
+    for point in points[~placed].itertuples():
+        axis.axhline(point.mean, color=colour, **look, zorder=1.9).set_marker("")
+        if np.isfinite(point.low):
+            axis.axhspan(point.low, point.high, **band)
+        if np.isfinite(point.budget):
+            where = axis.get_yaxis_transform()
+            text = f"budget {point.budget:g}"
+            axis.text(0.99, point.mean, text, transform=where, ha="right", va="bottom", fontsize=6)
+    curve = points[placed].sort_values("epsilon")
+    if len(curve):
+        axis.plot(curve["epsilon"], curve["mean"], color=colour, **look)
+        axis.fill_between(curve["epsilon"], curve["low"], curve["high"], **band)
+    if len(curve) == 1:
+        axis.vlines(curve["epsilon"], curve["low"], curve["high"], color=colour, linewidth=0.8)
+
+
+def _on_axis(rows: pd.DataFrame) -> pd.Series:
+    return rows["epsilon"].between(0, np.inf, inclusive="neither")
+
+
+def _epsilon_axis(axis: Axes, table: pd.DataFrame) -> None:
+    epsilons = table["epsilon"][_on_axis(table)]
+    if epsilons.empty:
+        axis.set_xticks([])
+        return
+    low, high = epsilons.min() / 1.4, epsilons.max() * 1.4
+    axis.set(xscale="log", xlim=(low, high))
+    steps = (1,) if high > 100 * low else (1, 3) if high > 12 * low else (1, 2, 3, 5, 7)
+    axis.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
+    axis.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _PLAIN_NUMBER(x)))
+    axis.xaxis.set_minor_formatter(NullFormatter())
+
+
+def _axis_label(table: pd.DataFrame) -> str:
+    return "Privacy loss ε (more noise to the left)" if shared_terms(table) else ""
+
+
+def _title(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    if first["resolution"] == "tables" or pd.isna(first["binned"]):
+        return _TITLES[first["resolution"]]
+    return f"{_TITLES[first['resolution']]} {first['binned']}"
+
+
+def _colours(table: pd.DataFrame) -> dict[str, str]:
+    defenses = [name for name in table["defense"].unique() if name != RAW]
+    return {RAW: INK} | dict(zip(defenses, cycle(COLOURS)))
+
+
+def _looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    return {
+        attack: {"linestyle": dashes, "marker": marker, "markerfacecolor": fill}
+        for attack, dashes, marker, fill in zip(
+            table["attack"].unique(), cycle(_DASHES), cycle(_MARKERS), cycle((None, "white"))
+        )
+    }
+
+
+def _defense_keys(table: pd.DataFrame) -> list[Artist]:
+    keys: list[Artist] = []
+    for defense, colour in _colours(table).items():
+        promised = _on_axis(table[table["defense"] == defense]).any()
+        remark = " tables" if defense == RAW else "" if promised else " (no guarantee)"
+        keys.append(Line2D([], [], color=colour, linewidth=3, label=f"{defense}{remark}"))
+    return keys
+
+
+def _legend(figure: Figure, keys: list[Artist]) -> None:
+    if keys:
+        letters = sum(len(str(key.get_label())) + 7 for key in keys)
+        rows = -(-letters // int(16 * figure.get_figwidth()))
+        columns = -(-len(keys) // rows)
+        figure.legend(
+            handles=keys,
+            loc="outside upper center",
+            ncols=columns,
+            columnspacing=1.3,
+            handlelength=2.4,
+        )
+
+
+def _finish_rates(figure: Figure, table: pd.DataFrame) -> None:
+    attacks = [
+        Line2D([], [], color="#666666", label=f"{attack} attack", **look)
+        for attack, look in _looks(table).items()
+    ]
+    _legend(figure, [*_defense_keys(table), *attacks, Patch(**_BASELINE, label="baseline")])
+    first = table.iloc[0]
+    fields = first["scored_on"].replace(" ", ", ") if pd.notna(first["scored_on"]) else ""
+    notes = [
+        f"{_count(first['persons'], 'person')}, matched within each {first['level']} on "
+        f"{fields or 'no attribute'}.",
+        f"Baseline: the best guess from true {first['level']} sizes and the region's distribution.",
+        *_notes(table),
+    ]
+    if table["timed_out_blocks"].sum():
+        notes.append("SOME BLOCKS TIMED OUT: these rates understate the risk.")
+    add_note(figure, " ".join(notes))
+
+
+def _notes(table: pd.DataFrame) -> list[str]:
+    """What the bands are, and what epsilon means."""
+    trials = table["trial"].nunique()
+    bands = f"Bands: 95% t intervals for the mean of {trials} trials on this one population."
+    notes = [bands if trials > 1 else "One trial, so no intervals."]
+    if terms := shared_terms(table):
+        notes.append(f"ε holds for {terms[0]} neighbours at δ = {terms[1]:g}.")
+    for invariants, rows in table.groupby("invariants", sort=False):
+        notes.append(f"Not protected by {', '.join(rows['defense'].unique())}: {invariants}.")
+    return notes
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,51 @@
+"""The look that all figures share, and files that are the same on every run."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+INK, GREY = "#222222", "#8C8C8C"
+PAGE_WIDTH = 7.2
+
+_RC: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.7,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.6,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 3.8,
+    # Labels come from users, and a dollar sign in one is no formula.
+    "text.parse_math": False,
+    # Journals refuse matplotlib's default Type 3 fonts.
+    "pdf.fonttype": 42,
+}
+
+styled = mpl.rc_context(_RC)
+"""Decorates a function that draws or saves a figure."""
+
+
+def add_note(figure: Figure, text: str) -> None:
+    """Small print under the panels, so that a figure can be read apart from its study."""
+    lines = textwrap.fill(text, int(figure.get_figwidth() * 19))
+    figure.supxlabel(lines, x=0.01, ha="left", fontsize=6.8, color="#555555")
+
+
+@styled
+def save(figure: Figure, path: str | Path) -> None:
+    undated = {"CreationDate": None} if Path(path).suffix == ".pdf" else None
+    figure.savefig(path, dpi=200, metadata=undated)

@@ -1,0 +1,128 @@
+"""What a sweep found: the tidy table, its means over trials, and the files that hold them."""
+
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from experiments.scoring.caveats import unfinished
+from experiments.scoring.intervals import over_trials
+from experiments.studies.example import Example
+from experiments.studies.study import Study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = {
+    "defense": "The defense's label; `raw` is the release without one.",
+    "budget": "The epsilon that the defense was asked for; empty if it is not swept.",
+    "epsilon": "The epsilon that the release itself guarantees; empty without a guarantee.",
+    "attack": "The attack's label.",
+    "trial": "The trial's number, from 1. Trials share the population and redraw everything else.",
+    "resolution": "What a match needs: `exact`, `binned`, or `tables` where those are coarser.",
+    "block_size": "The blocks' true population; `all` is the sum of the other rows.",
+    "match_rate": "2 x matched / (persons + records).",
+    "agreement": "matched / persons.",
+    "precision": "matched / records.",
+    "baseline": "baseline_matched / persons.",
+    "blocks": "Blocks with a true person or a reconstructed record.",
+    "persons": "True persons.",
+    "records": "Reconstructed records.",
+    "matched": "Pairs of a person and a record that agree, one to one within a block.",
+    "baseline_matched": "The same for the best guess from block sizes and the region's shares.",
+    "timed_out_blocks": "Blocks of any size that ran out of time. Above 0, risk is understated.",
+    "infeasible_blocks": "Blocks of any size for which the attack found no records that fit.",
+    "cell_error": "Mean absolute error of the release's leaf cells, empty blocks included.",
+    "total_error": "The same for a block's total population; empty if no cell gives it.",
+    "delta": "The guarantee's delta.",
+    "rho": "The guarantee's zCDP parameter, if it has one.",
+    "neighbours": "The guarantee's neighbour relation.",
+    "invariants": "What the guarantee leaves unprotected.",
+    "scored_on": "The attributes that a match compares.",
+    "binned": "Those of them that have bins.",
+    "level": "The areas within which records are matched.",
+}
+_CURVES = ("match_rate", "match_rate_by_size", "table_error")
+_FORMATS = ("png", "pdf")
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`table` has the columns of `COLUMNS`. `example` is there for generated populations only."""
+
+    study: Study
+    table: pd.DataFrame
+    example: Example | None = None
+
+    def summary(self) -> pd.DataFrame:
+        """Each attack's mean match rate on each release, at the leading resolution."""
+        table = self.table[self.table["block_size"] == "all"]
+        lead = table[table["resolution"] == table["resolution"].iloc[0]]
+        keys = ["defense", "budget", "attack"]
+        means = over_trials(lead, "match_rate", keys)
+        shared = lead.groupby(keys, sort=False, dropna=False).agg(
+            resolution=("resolution", "first"),
+            baseline=("baseline", "mean"),
+            cell_error=("cell_error", "mean"),
+        )
+        return pd.concat([means, shared.reset_index(drop=True)], axis=1).rename(
+            columns={"mean": "match_rate"}
+        )
+
+    def warnings(self) -> list[str]:
+        """The ways in which these rates understate the risk."""
+        runs = self.table.drop_duplicates(["defense", "budget", "attack", "trial"])
+        ends = {status: runs[f"{status}_blocks"].sum() for status in ("timed_out", "infeasible")}
+        return [f"Over all trials, {warning}" for warning in unfinished(ends)]
+
+    def figures(self) -> dict[str, "Figure"]:
+        from experiments import figures
+
+        drawn = {name: getattr(figures, name)(self.table) for name in _CURVES}
+        if self.example is not None:
+            drawn["example_block"] = figures.example_block(self.example)
+        return drawn
+
+    def write(self, folder: Path, destination: Path) -> None:
+        """Fill `folder`, which will end up at `destination`. No file holds a date or a timing."""
+        from experiments.figures import save
+
+        self.table.to_csv(folder / "results.csv", index=False, lineterminator="\n")
+        (folder / "study.toml").write_text(self.study.to_toml(destination), encoding="utf-8")
+        (folder / "columns.txt").write_text(_column_guide(), encoding="utf-8")
+        for name, figure in self.figures().items():
+            for suffix in _FORMATS:
+                save(figure, folder / f"{name}.{suffix}")
+
+
+def file_names(with_example: bool) -> list[str]:
+    """The files that `Results.write` makes."""
+    figures = [*_CURVES, "example_block"] if with_example else _CURVES
+    images = [f"{name}.{suffix}" for name in figures for suffix in _FORMATS]
+    return ["results.csv", "study.toml", "columns.txt", *images]
+
+
+def tidy(rows: list[dict[str, object]]) -> pd.DataFrame:
+    """The rows as a table, without the size classes that hold nobody."""
+    numbers = ["budget", "epsilon", "delta", "rho", "cell_error", "total_error"]
+    rates = ["match_rate", "agreement", "precision", "baseline"]
+    table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(
+        dict.fromkeys(numbers + rates, float)
+        | dict.fromkeys(["timed_out_blocks", "infeasible_blocks"], "Int64")
+    )
+    table = table.round(dict.fromkeys([*rates, "cell_error", "total_error"], 6))
+    return table[(table["blocks"] > 0) | (table["block_size"] == "all")].reset_index(drop=True)
+
+
+def _column_guide() -> str:
+    head = (
+        "results.csv has one row for each defense, budget, attack, trial, resolution and block "
+        "size. Rates run from 0 to 1, and are empty where nobody is under them."
+    )
+    entries = [
+        textwrap.fill(f"{name:19}{meaning}", 100, subsequent_indent=" " * 19)
+        for name, meaning in COLUMNS.items()
+    ]
+    return "\n".join([textwrap.fill(head, 100), "", *entries, ""])

@@ -1,0 +1,177 @@
+"""What a sweep compares, as a user writes it in a TOML file or builds it in Python."""
+
+import os
+import platform
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from censuslab import InputError
+from censuslab.files.text import check_plain, opening
+from experiments.plugins import source_file
+
+RAW = "raw"
+"""The label of the release without a defense, which every study includes."""
+
+# On the block tables these run from a Laplace scale of 42 to 0.08, and a sigma of 38 to 0.25.
+EPSILONS = (1.0, 3.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0)
+MAX_TRIALS = 10_000
+_PACKAGES = ("censuslab", "numpy", "scipy", "numba", "pulp", "pandas", "matplotlib")
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False, strict=True)]
+Epsilons = Annotated[tuple[Positive, ...], Field(min_length=1)]
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class People(_Settings):
+    """A person `file` with its `blocks`, or the arguments of `synthdata.generate`."""
+
+    file: str | None = None
+    blocks: str | None = None
+    persons: int | None = Field(default=None, ge=0)
+    preset: str | None = None
+    tracts: int | None = None
+    block_size: float | None = None
+    diversity: float | None = None
+    segregation: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_size(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("file") is None and "persons" not in given:
+            return {"persons": 6000, "tracts": 2} | given
+        return given
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.file is not None and self.generator_options:
+            raise ValueError(f"give either file or {', '.join(self.generator_options)}, not both")
+        if self.file is None and self.blocks is not None:
+            raise ValueError("blocks goes with file; a generated population has its own blocks")
+        return self
+
+    @property
+    def generator_options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"file", "blocks"}, exclude_none=True)
+
+
+class Entry(_Settings):
+    """A defense or an attack: its `name`, its `label` in the results, and its keyword `options`."""
+
+    name: str
+    label: str
+    options: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        fields = {"name": given} if isinstance(given, str) else given
+        if isinstance(fields, dict):
+            return {"label": str(fields.get("name")).rpartition(":")[2]} | fields
+        return fields
+
+    @model_validator(mode="after")
+    def _plain_label(self) -> Self:
+        check_plain([self.label])
+        return self
+
+
+class DefenseEntry(Entry):
+    """`epsilons` replaces the study's for this defense."""
+
+    epsilons: Epsilons | None = None
+
+
+class Study(_Settings):
+    """Each attack on the raw release and on each defense, at each epsilon, `trials` times."""
+
+    seed: int = Field(1, ge=0, lt=2**63)
+    trials: int = Field(3, ge=1, le=MAX_TRIALS)
+    tables: str = "sf1-block"
+    epsilons: Epsilons = EPSILONS
+    on: tuple[str, ...] | None = None
+    solver: str = "auto"
+    time_limit: Positive = 60.0
+    population: People = People()
+    defenses: tuple[DefenseEntry, ...] = Field(("laplace", "gaussian"), validate_default=True)
+    attacks: tuple[Entry, ...] = Field(("bayes", "ilp"), validate_default=True, min_length=1)
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise InputError(_explain(error)) from None
+
+    @model_validator(mode="after")
+    def _distinct_labels(self) -> Self:
+        defenses = [RAW, *(entry.label for entry in self.defenses)]
+        for labels in (defenses, [entry.label for entry in self.attacks]):
+            label, times = Counter(labels).most_common(1)[0]
+            if times > 1:
+                raise ValueError(f"the label '{label}' is used twice; give each entry its own")
+        return self
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Study":
+        """The study in a TOML file. Paths in it are relative to the file."""
+        path = Path(path)
+        with opening(path):
+            text = path.read_text(encoding="utf-8-sig")
+        try:
+            settings = tomllib.loads(text)
+            settings.pop("versions", None)
+            return cls(**settings)._with_paths(lambda name: str(path.parent / name))
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def to_toml(self, folder: Path) -> str:
+        """Every setting, and the versions in use, for a file that will lie in `folder`."""
+        study = self._with_paths(
+            lambda name: os.path.relpath(Path(name).resolve(), folder.resolve())
+        )
+        versions = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        return tomli_w.dumps(study.model_dump(exclude_none=True) | {"versions": versions})
+
+    def _with_paths(self, change: Callable[[str], str]) -> "Study":
+        settings = self.model_dump(exclude_none=True)
+        people = settings["population"]
+        if "file" in people:
+            people["file"] = change(people["file"])
+        if people.get("blocks", "occupied") != "occupied":
+            people["blocks"] = change(people["blocks"])
+        if Path(self.tables).suffix:
+            settings["tables"] = change(self.tables)
+        for entry in (*settings["defenses"], *settings["attacks"]):
+            if file := source_file(entry["name"]):
+                entry["name"] = f"{change(str(file))}:{entry['name'].rpartition(':')[2]}"
+        return Study(**settings)
+
+
+def _explain(error: ValidationError) -> str:
+    """The first mistake, with the place where it is."""
+    mistake = error.errors()[0]
+    path = mistake["loc"]
+    place = "".join(f" (entry {p + 1})" if isinstance(p, int) else f".{p}" for p in path)[1:]
+    if mistake["type"] == "extra_forbidden":
+        sections: dict[int | str, type[BaseModel]]
+        sections = {"population": People, "defenses": DefenseEntry, "attacks": Entry}
+        section = sections[path[0]] if len(path) > 1 else Study
+        above = "; a setting of the whole study goes above the first [section]"
+        hint = above if section is not Study and path[-1] in Study.model_fields else ""
+        return f"unknown setting {place}; choose from {', '.join(section.model_fields)}{hint}"
+    if mistake["type"] == "value_error":
+        message = mistake["msg"].removeprefix("Value error, ")
+    elif mistake["type"] == "missing":
+        message = "this is required"
+    else:
+        message = f"{mistake['msg'].replace('valid tuple', 'list')}, not {mistake['input']!r}"
+    return f"{place}: {message}" if place else message

@@ -1,0 +1,128 @@
+"""One trial: publish once under one defense, run each attack on that release, and score it.
+
+A trial's random streams depend on the study's seed and on its own labels, budget and number alone.
+So it gives the same result in any worker, whatever else the study holds.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from censuslab import Attack, Defense, InputError, Population, Release, load_tables, tabulate
+from defense import publish
+from experiments.plugins import make_attack, make_defense, takes_epsilon
+from experiments.scoring.classes import has_bins
+from experiments.scoring.scores import score
+from experiments.scoring.table_error import table_errors
+from experiments.studies.example import Card, line_up
+from experiments.studies.study import RAW, DefenseEntry, Entry, Study
+
+_FIXED_BUDGETS = {"epsilon", "rho", "scale", "sigma"}
+
+
+class Setting(NamedTuple):
+    """A defense, and the epsilon that it is asked for if it is swept."""
+
+    entry: DefenseEntry
+    budget: float | None
+
+    def defense(self) -> Defense:
+        epsilon = {} if self.budget is None else {"epsilon": self.budget}
+        return make_defense(self.entry.name, self.entry.options | epsilon)
+
+
+@dataclass(frozen=True)
+class Trial:
+    study: Study
+    population: Population
+    setting: Setting
+    number: int
+    example_block: int | None = None
+
+    def release(self) -> Release:
+        tables = load_tables(self.study.tables)
+        return publish(self.population, tables, self.setting.defense(), self.seed("defense"))
+
+    def seed(self, *stage: str) -> int:
+        trial = (self.setting.entry.label, self.setting.budget, self.number)
+        return stage_seed(self.study.seed, *stage, *trial)
+
+
+class Outcome(NamedTuple):
+    """A trial's rows of the results, and its first attack's records in the example block."""
+
+    rows: list[dict[str, Any]]
+    cards: list[Card | None] | None
+
+
+def stage_seed(seed: int, *stage: object) -> int:
+    """The seed of the independent stream that is spawned for the stage with this description."""
+    key = np.frombuffer(hashlib.sha256(repr(stage).encode()).digest(), "<u4").tolist()
+    return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0])
+
+
+def settings(study: Study) -> list[Setting]:
+    """The raw release, then each defense: at each epsilon if it takes one, and otherwise once."""
+    found = [Setting(DefenseEntry(name="none", label=RAW), None)]
+    for entry in study.defenses:
+        if takes_epsilon(entry.name) and not _FIXED_BUDGETS & set(entry.options):
+            found += [Setting(entry, e) for e in sorted(set(entry.epsilons or study.epsilons))]
+        elif entry.epsilons:
+            raise InputError(f"{entry.label} has epsilons, but takes none or has a fixed budget")
+        else:
+            found.append(Setting(entry, None))
+    return found
+
+
+def attack_of(study: Study, entry: Entry) -> Attack:
+    return make_attack(entry.name, entry.options, solver=study.solver, time_limit=study.time_limit)
+
+
+def describe_guarantee(release: Release) -> dict[str, Any]:
+    """The results' columns that come from the release's own guarantee."""
+    if (guarantee := release.guarantee) is None:
+        return {}
+    return {
+        "epsilon": guarantee.epsilon,
+        "delta": guarantee.delta,
+        "rho": guarantee.rho,
+        "neighbours": guarantee.neighbours,
+        "invariants": "; ".join(guarantee.invariants) or None,
+    }
+
+
+def run_trial(trial: Trial) -> Outcome:
+    study, population, release = trial.study, trial.population, trial.release()
+    of_release = {
+        "defense": trial.setting.entry.label,
+        "budget": trial.setting.budget,
+        "trial": trial.number,
+        **describe_guarantee(release),
+        **table_errors(release, tabulate(population, load_tables(study.tables))),
+    }
+    # One attack must not change what the next one sees.
+    for counts in release.counts.values():
+        counts.setflags(write=False)
+    with_bins = [
+        attribute.name for attribute in population.schema.attributes if has_bins(attribute)
+    ]
+    rows, cards = [], None
+    for entry in study.attacks:
+        rng = np.random.default_rng(trial.seed("attack", entry.label))
+        reconstruction = attack_of(study, entry)(release, rng)
+        scores = score(reconstruction, population, release, study.on)
+        ends = reconstruction.status_counts()
+        of_attack = {
+            "attack": entry.label,
+            "timed_out_blocks": ends.get("timed_out"),
+            "infeasible_blocks": ends.get("infeasible"),
+            "scored_on": " ".join(scores.on),
+            "binned": " ".join(name for name in scores.on if name in with_bins) or None,
+            "level": scores.level,
+        }
+        rows += [of_release | of_attack | row for row in scores.rows()]
+        if trial.example_block is not None and entry is study.attacks[0]:
+            cards = line_up(reconstruction, release, population, trial.example_block)
+    return Outcome(rows, cards)

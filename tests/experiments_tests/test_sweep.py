@@ -1,0 +1,219 @@
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from censuslab import InputError
+from defense import rho_to_epsilon
+from experiments import Study, accuracy_vs_epsilon, figures, sweep
+from experiments.studies.results import COLUMNS, file_names
+
+DOCS = Path(__file__).parents[2] / "docs"
+PLUGINS = """
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from censuslab import Guarantee, Reconstruction, Status, tabulate
+from defense import Laplace
+
+@dataclass
+class Spendthrift:
+    epsilon: float
+
+    def __call__(self, population, tables, rng):
+        return Laplace(2 * self.epsilon)(population, tables, rng)
+
+def unproven(population, tables, rng, epsilon):
+    return replace(Laplace(epsilon)(population, tables, rng), guarantee=None)
+
+def add_or_remove(population, tables, rng):
+    return replace(tabulate(population, tables), guarantee=Guarantee(1, neighbours="add-remove"))
+
+def one_each(release, rng):
+    block = np.arange(len(release.geography))
+    point = rng.integers(release.schema.size, size=len(block))
+    status = np.full(len(block), Status.TIMED_OUT)
+    return Reconstruction(release.schema, release.geography, block, point, status=status)
+
+def forgetful(release, rng):
+    pass
+"""
+
+
+@pytest.fixture(autouse=True)
+def plugins(empty_folder):
+    Path("mine.py").write_text(PLUGINS)
+
+
+def small(**settings):
+    defaults = {
+        "population": {"persons": 200, "block_size": 10},
+        "tables": "P9,P12",
+        "epsilons": [1, 30],
+        "trials": 2,
+        "attacks": ["mine.py:one_each"],
+    }
+    return Study(**defaults | settings)
+
+
+def overall(results):
+    return results.table.query("block_size == 'all' and resolution == 'binned'")
+
+
+def test_the_resolved_study_gives_the_same_files_with_two_workers(censuslab):
+    Path("input").mkdir()
+    Path("input/beside.py").write_text(PLUGINS)
+    Path("input/study.toml").write_text(
+        'epsilons = [30]\ntrials = 2\ndefenses = ["gaussian", "beside.py:Spendthrift"]\n'
+        'attacks = ["bayes", "ilp", "mine:one_each"]\n[population]\npersons = 200\n'
+    )
+    shown = censuslab("sweep input/study.toml --seed 5 --jobs 1 -o one")
+    assert "gaussian" in shown.out
+    assert "timed out" in shown.err
+    again = json.loads(censuslab("sweep one/study.toml --jobs 2 -o two --json").out)
+    assert sorted(again["files"]) == sorted(path.name for path in Path("two").glob("[!.]*"))
+    for name in file_names(with_example=True):
+        assert Path("one", name).read_bytes() == Path("two", name).read_bytes(), name
+    resolved = tomllib.loads(Path("two/study.toml").read_text())
+    assert (resolved["seed"], resolved["versions"]["numpy"]) == (5, np.__version__)
+
+
+def test_match_rates_rise_and_errors_fall_with_epsilon():
+    study = small(tables="sf1-block", attacks=["bayes"], epsilons=[1, 500], defenses=["laplace"])
+    summary = sweep(study, jobs=1).summary().set_index("epsilon")
+    raw, noisy, clear = (row for _, row in summary.iterrows())
+    assert noisy["match_rate"] < 0.5 < 0.9 < min(raw["match_rate"], clear["match_rate"])
+    assert raw["cell_error"] == 0
+    mean_absolute_noise = stats.dlaplace(1 / 42).expect(abs, maxcount=10_000)
+    assert noisy["cell_error"] == pytest.approx(mean_absolute_noise, rel=0.03)
+
+
+def test_trials_differ_and_ignore_the_rest_of_the_study():
+    alone = overall(sweep(small(defenses=["gaussian"], epsilons=[30]), jobs=1))
+    among = overall(sweep(small(), jobs=1))
+    assert among.query("defense != 'raw'")["cell_error"].is_unique
+    pd.testing.assert_frame_equal(
+        alone.query("defense == 'gaussian'").reset_index(drop=True),
+        among.query("defense == 'gaussian' and budget == 30").reset_index(drop=True),
+    )
+
+
+def test_a_release_stands_at_its_own_epsilon_or_off_the_axis():
+    fixed = {"name": "gaussian", "label": "$\\fixed$", "options": {"rho": 0.5}}
+    results = sweep(small(defenses=["mine.py:Spendthrift", "mine.py:unproven", fixed]), jobs=1)
+    figure = figures.match_rate(results.table)
+    lines = figure.axes[0].lines
+    curves = [list(line.get_xdata()) for line in lines if line.get_marker()]
+    assert curves == [[2, 60], [pytest.approx(rho_to_epsilon(0.5))]]
+    assert len(lines) - len(curves) == 3
+    assert "unproven (no guarantee)" in [text.get_text() for text in figure.legends[0].get_texts()]
+    assert "TIMED OUT" in figure.get_supxlabel()
+    figures.save(figure, "labels_are_not_formulas.png")
+
+
+def test_curves_show_the_means_of_the_table():
+    results = sweep(small(defenses=["laplace"], attacks=["ilp"]), jobs=1)
+    rows = results.table.query("defense == 'laplace' and resolution == 'tables'")
+
+    def means(size, column):
+        return rows[rows["block_size"] == size].groupby("epsilon")[column].mean().tolist()
+
+    drawn = {
+        name: figure.axes[0].lines[-1].get_ydata()
+        for name, figure in results.figures().items()
+        if name != "example_block"
+    }
+    assert drawn["match_rate"] == pytest.approx(means("all", "match_rate"))
+    assert drawn["match_rate_by_size"] == pytest.approx(means("1-9", "match_rate"))
+    assert drawn["table_error"] == pytest.approx(means("all", "cell_error"))
+
+
+def test_the_example_block_lines_records_up_with_their_persons():
+    example = sweep(small(tables="sf1-block", attacks=["ilp"], trials=1), jobs=1).example
+    assert list(example.columns) == ["ilp on raw tables", "ilp on laplace tables, ε = 30"]
+    for cards in example.columns.values():
+        for person, card in zip(example.persons, cards, strict=False):
+            assert card is None or (card.text == person) == (card.match == "exact")
+    assert all(card.match for card in example.columns["ilp on raw tables"])
+
+
+def test_a_users_persons_are_never_drawn(censuslab):
+    sweep(small(defenses=[], trials=1), "results", jobs=1)
+    Path("one.csv").write_text(
+        "block,sex,age,race,ethnicity\n390599771001000,male,7,white,hispanic\n"
+    )
+    study = small(population={"file": "one.csv", "blocks": "occupied"}, attacks=["bayes"], trials=1)
+    results = sweep(study, "results", jobs=1)
+    assert results.example is None
+    assert not list(Path("results").glob("example*"))
+    assert "inhabited blocks" in figures.match_rate(results.table).get_supxlabel()
+    assert Path(Study.read("results/study.toml").population.file).samefile("one.csv")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"defenses": ["laplace", "mine.py:add_or_remove"]}, "share their neighbours"),
+        (
+            {
+                "defenses": [
+                    "gaussian",
+                    {"name": "gaussian", "label": "b", "options": {"delta": 0.1}},
+                ]
+            },
+            "share their delta",
+        ),
+        ({"defenses": [{"name": "none", "epsilons": [1]}]}, "takes none"),
+        ({"defenses": [{"name": "laplace", "options": {"clamp": True}}]}, "clamp"),
+        ({"attacks": ["guess"]}, "unknown method 'guess'"),
+        ({"attacks": ["mine.py:unproven"]}, "cannot call"),
+        ({"attacks": ["mine.py:forgetful"]}, "must return a Reconstruction"),
+        ({"population": {"persons": 0}}, "population is empty"),
+        ({"population": {"file": "absent.csv"}}, "absent.csv"),
+        ({"tables": "P99"}, "unknown table"),
+    ],
+)
+def test_a_study_that_cannot_run_says_why(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        sweep(small(**settings), "results", jobs=1)
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("epsilons = [1, 0]", r"epsilons \(entry 2\).*greater than 0"),
+        ("epsilons = [-1]", "greater than 0"),
+        ("epsilons = [inf]", "finite"),
+        ("epsilons = []", "at least 1"),
+        ("epsilons = 4", "list"),
+        ("epsilon = [4]", "unknown setting epsilon; choose from.*epsilons"),
+        ("[population]\ntrials = 2", "above the first"),
+        ("[population]\nfile = 'a.csv'\npersons = 5", "either file or persons"),
+        ("[[defenses]]\nlabel = 'a'", "name: this is required"),
+        ("defenses = ['laplace', 'laplace']", "used twice"),
+        ("attacks = [{name = 'ilp', label = '=1+1'}]", "formula"),
+        ("trials = ", "line 1"),
+    ],
+)
+def test_a_mistake_in_a_study_file_is_named(text, cause):
+    Path("study.toml").write_text(text + "\n")
+    with pytest.raises(InputError, match=f"study.toml: .*{cause}"):
+        Study.read("study.toml")
+
+
+def test_the_script_is_the_default_study():
+    assert Study() == accuracy_vs_epsilon.STUDY
+
+
+def test_the_manual_lists_every_column_and_setting():
+    manual = (DOCS / "experiments.md").read_text()
+    assert [
+        name for name, meaning in COLUMNS.items() if f"`{name}` | {meaning}" not in manual
+    ] == []
+    assert [name for name in Study.model_fields if name not in manual] == []
