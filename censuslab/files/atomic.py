@@ -18,16 +18,21 @@ from censuslab.errors import InputError
 LEDGER = ".censuslab"
 
 Inputs = Iterable[str | Path]
-# The digests that each file may have: two while it is being replaced, so that a rerun after a crash
-# recognises the old version and the new.
+# The digests that a file may have, by its name in a folder's record and by its kind in its own. It
+# has two while it is being replaced, so that a rerun after a crash recognises either version.
 _Digests = dict[str, list[str]]
 
 
-def check_output_file(path: str | Path, inputs: Inputs = ()) -> None:
+def check_output_file(path: str | Path, inputs: Inputs = (), kind: str | None = None) -> None:
     """Raise the error that `output_file` would, before any long work."""
     with _writing(path):
         target = Path(path).resolve()
         _check_replaceable(Path(path), _file_digests(target), inputs)
+        kinds = _load(_file_record(target))
+        if kind and kind not in kinds and target.exists():
+            raise InputError(
+                f"{path} is an earlier {min(kinds)}, not a {kind}; choose another name"
+            )
         _check_writable(target.parent)
 
 
@@ -44,19 +49,22 @@ def check_output_folder(
 
 
 @contextmanager
-def output_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
-    """Yield a temporary path of the same name, and move that file to `path` on success."""
+def output_file(path: str | Path, inputs: Inputs = (), kind: str = "file") -> Iterator[Path]:
+    """Yield a temporary path of the same name, and move that file to `path` on success.
+
+    It replaces only an output of the same `kind`: a reconstruction never replaces the true persons.
+    """
     inputs = tuple(inputs)
-    check_output_file(path, inputs)
+    check_output_file(path, inputs, kind)
     target = Path(path).resolve()
     with _writing(path), _staging(target.parent) as staging:
         draft = staging / Path(path).name
         yield draft
         earlier, new = _file_digests(target), _digest(draft)
         _check_replaceable(Path(path), earlier, inputs)
-        _save(_file_record(target), {target.name: [*earlier, new]}, staging)
+        _save(_file_record(target), {kind: [*earlier, new]}, staging)
         _move(draft, target)
-        _save(_file_record(target), {target.name: [new]}, staging)
+        _save(_file_record(target), {kind: [new]}, staging)
 
 
 @contextmanager
@@ -158,7 +166,7 @@ def _folder_record(folder: Path, kind: str) -> Path:
 
 
 def _file_digests(path: Path) -> list[str]:
-    return _load(_file_record(path)).get(path.name, [])
+    return [digest for digests in _load(_file_record(path)).values() for digest in digests]
 
 
 def _load(record: Path) -> _Digests:

@@ -64,9 +64,9 @@ def identify_product(sheets: Sequence[Sheet], product: str | None) -> str:
             "redistricting files, whose P1 to P5 are other tables; give the tables of one product"
         )
     for sheet, shared in doubtful:
-        # Beside files of Summary File 1, whole tables of that product are taken to belong to it.
+        # Beside files of Summary File 1, whole tables of it belong to it. Its P5 has 17 lines.
         whole = all(
-            f"{cell[:-3]}{line:03}" in shared
+            cell[:-3] != "P005" and f"{cell[:-3]}{line:03}" in shared
             for cell in shared
             for line in range(1, _SHARED_LINES[cell[:-3]] + 1)
         )
@@ -108,7 +108,8 @@ def row_areas(sheet: Sheet) -> np.ndarray:
         if (lengths < widths).any():
             row = int(np.argmax(lengths < widths))
             raise sheet.error(row, "SUMLEV", "the row's identifier is too short for this level")
-        ids[lengths != widths] = ""
+        for width in np.unique(widths):
+            ids[widths == width] = ids[widths == width].astype(f"U{width}") if width else ""
     if "GEOCOMP" in sheet:
         # A component is a part of an area, such as its urban part.
         ids[sheet.parse("GEOCOMP", lambda text: bool(identifier(text).strip("0")), bool)] = ""
@@ -128,7 +129,7 @@ def _whole_ids(sheet: Sheet, column: str) -> np.ndarray:
         fits = [level for level in CENSUS.levels if level.width - len(text) in (0, 1)]
         if "SUMLEV" in sheet and not fits:
             return ""
-        return padded(text, (fits or CENSUS.levels[-1:])[0], CENSUS)
+        return padded(text, fits[0] if fits and text.isdecimal() else CENSUS.levels[-1], CENSUS)
 
     ids = sheet.parse(column, restore, str).astype("U15")
     # Eleven digits are a tract, or a block group that lost its zero. The other rows tell which.
@@ -163,8 +164,12 @@ def _joined_ids(sheet: Sheet) -> np.ndarray:
 
 def _part(sheet: Sheet, part: Level) -> np.ndarray:
     def restore(text: str) -> str:
+        if part.name == "TRACT" and re.fullmatch(r"[0-9]{1,4}\.[0-9]{2}", text):
+            raise ValueError("is a tract's name; give its code of six digits")
         text = identifier(text)
-        if text.upper() in ("", "NA"):
+        # Rows for larger areas may hold a zero here. Only block groups have that code.
+        filler = not text.strip("0") and part.name != "BLKGRP" and "SUMLEV" not in sheet
+        if filler or text.upper() in ("", "NA"):
             return ""
         if not (text.isascii() and text.isdecimal()) or len(text) > part.width:
             raise ValueError(f"is not a code of up to {part.width} digits")

@@ -8,11 +8,9 @@ import pyarrow as pa
 
 from censuslab.files.arrays import from_codes, from_numbers, to_numbers
 from censuslab.files.sheet import Sheet
-from censuslab.files.values import whole_number
+from censuslab.files.values import is_absent, whole_number
 from censuslab.release import MISSING, Release
 
-# What publishers and statistics programs put where they have no number.
-_MARK = re.compile(r"|\(?[xnds]\)?|#?n/?a|nan|null|none|[-.*\u2013\u2014]+", re.IGNORECASE)
 _SENTINEL = re.compile(r"-9{3,}|-([1-8])\1{5,}|9{9,}")
 
 # Rows and columns trade places a tile at a time, which stays in the processor's cache.
@@ -48,7 +46,7 @@ def counts_table(release: Release, level: str) -> pa.Table:
 
 def _column(sheet: Sheet, name: str, noisy: bool) -> np.ndarray:
     def count(text: str) -> int:
-        if _MARK.fullmatch(text):
+        if is_absent(text):
             return MISSING
         number = whole_number(text, sheet.separator)
         # Noise can come to -999, but not to -666666666.

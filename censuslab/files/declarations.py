@@ -25,7 +25,7 @@ from censuslab.files.text import check_plain, opening
 from censuslab.schema import RECORD_COLUMNS, Attribute, Grouping, Level, Schema
 from censuslab.tables import Table, TableSet, crosstab, groups
 
-MAX_CATEGORIES = 5_000
+MAX_CATEGORIES = 2_000
 MAX_CELLS = 50_000
 
 

@@ -68,30 +68,35 @@ def read_published(paths: Sequence[Path], product: str | None = None) -> Reading
     table_of = {cell.name: table for table in catalogue for cell in table.cells}
     pieces = [piece for sheet in sheets for piece in _pieces(sheet, set(table_of), left_out)]
 
-    level_of: dict[str, str] = {}
-    for piece in sorted(pieces, key=lambda piece: piece.level.width):
-        for table in map(table_of.__getitem__, piece.published()):
-            # Extracts fill a tract table's columns in block rows too, but not with its counts.
-            if piece.level.width <= CENSUS.level(table.level).width:
-                level_of[table.name] = piece.level.name
-    if not level_of:
+    def usable(piece: _Piece) -> list[str]:
+        # Extracts fill a tract table's columns in block rows too, but not with its counts.
+        names = {table_of[cell].name: table_of[cell].level for cell in piece.published()}
+        return [name for name in names if piece.level.width <= CENSUS.level(names[name]).width]
+
+    width = max((piece.level.width for piece in pieces if usable(piece)), default=0)
+    if not width:
         raise InputError(
             f"found no count of a known table in {', '.join(map(str, paths))}; "
             f"the tables are {', '.join(catalogue.names)}, in columns of {_CELLS}"
         )
+    blocks = np.unique(np.concatenate([p.ids for p in pieces if p.level.width == width]))
+    geography = Geography(blocks, np.ones(len(blocks), bool))
+    pieces = [_within(p, geography, left_out) if p.level.width < width else p for p in pieces]
+    level_of = {
+        name: piece.level.name
+        for piece in sorted(pieces, key=lambda piece: piece.level.width)
+        for name in usable(piece)
+    }
     tables = TableSet(
         CENSUS, tuple(replace(t, level=level_of[t.name]) for t in catalogue if t.name in level_of)
     )
 
-    finest = next(iter(tables.layouts))
-    blocks = np.unique(np.concatenate([p.ids for p in pieces if p.level.name == finest]))
-    geography = Geography(blocks, np.ones(len(blocks), bool))
     counts, used = {}, set()
     for level in CENSUS.levels:
         here = [piece for piece in pieces if piece.level == level]
         layout = tables.layouts.get(level.name, Layout(CENSUS, ()))
         if layout.tables:
-            counts[level.name] = _merge(here, layout, geography.areas(level).ids, left_out)
+            counts[level.name] = _merge(here, layout, geography.areas(level).ids)
         used |= {p.columns[cell] for p in here for cell in layout.names if cell in p.columns}
         for piece in here:
             names = dict.fromkeys(table_of[cell].name for cell in piece.published())
@@ -133,7 +138,7 @@ def _pieces(sheet: Sheet, cells: set[str], left_out: list[str]) -> Iterator[_Pie
     ids = row_areas(sheet)
     widths = np.strings.str_len(ids)
     if other := int((widths == 0).sum()):
-        left_out.append(f"{other:,} rows of {sheet.source} that are for other kinds of area")
+        left_out.append(f"rows of {sheet.source} that are for other kinds of area ({other:,})")
     for level in CENSUS.levels:
         rows = np.flatnonzero(widths == level.width)
         if rows.size:
@@ -144,24 +149,27 @@ def _pieces(sheet: Sheet, cells: set[str], left_out: list[str]) -> Iterator[_Pie
             yield _Piece(sheet.source, level, areas, columns, counts)
 
 
-def _merge(
-    pieces: list[_Piece], layout: Layout, areas: np.ndarray, left_out: list[str]
-) -> np.ndarray:
+def _within(piece: _Piece, geography: Geography, left_out: list[str]) -> _Piece:
+    """The rows whose areas hold a block of the geography."""
+    inside = np.isin(piece.ids, geography.areas(piece.level).ids)
+    if outside := piece.ids[~inside].tolist():
+        left_out.append(
+            f"{piece.level.name} rows of {piece.source} that the finer tables do not reach "
+            f"({len(outside):,}, such as {outside[0]})"
+        )
+    return replace(piece, ids=piece.ids[inside], counts=piece.counts[inside])
+
+
+def _merge(pieces: list[_Piece], layout: Layout, areas: np.ndarray) -> np.ndarray:
     """One level's counts, from files that must agree wherever they overlap."""
     counts = np.full((len(areas), len(layout.cells)), MISSING, np.int32)
     column_of = {name: column for column, name in enumerate(layout.names)}
     for piece in pieces:
-        inside = np.isin(piece.ids, areas)
-        if outside := piece.ids[~inside].tolist():
-            left_out.append(
-                f"{len(outside):,} {piece.level.name} rows of {piece.source}, such as "
-                f"{outside[0]}, that the finer tables do not reach"
-            )
         cells = [cell for cell in piece.columns if cell in column_of]
-        rows = np.searchsorted(areas, piece.ids[inside])
-        place = np.ix_(rows, [column_of[cell] for cell in cells])
+        rows = np.searchsorted(areas, piece.ids)
+        place = np.ix_(rows, np.array([column_of[cell] for cell in cells], int))
         old = counts[place]
-        new = piece.counts[inside].compress(np.isin(list(piece.columns), cells), axis=1)
+        new = piece.counts.compress(np.isin(list(piece.columns), cells), axis=1)
         clash = (old != new) & (old != MISSING) & (new != MISSING)
         if clash.any():
             row, column = np.unravel_index(np.argmax(clash), clash.shape)

@@ -13,7 +13,14 @@ from censuslab.files.arrays import from_codes, from_numbers, to_numbers
 from censuslab.files.atomic import Inputs, check_output_file, output_file, remove_file
 from censuslab.files.blocks import block_list_path, block_list_table, read_block_list
 from censuslab.files.sheet import Sheet, check_extension, key, read_sheet, write_sheet
-from censuslab.files.values import category, fitting_level, flag, read_areas
+from censuslab.files.values import (
+    category,
+    fitting_level,
+    flag,
+    is_absent,
+    read_areas,
+    whole_number,
+)
 from censuslab.geography import Geography
 from censuslab.population import Population, Records
 from censuslab.reconstruction import Reconstruction
@@ -40,7 +47,7 @@ def read_population(
 def write_population(population: Population, path: str | Path, inputs: Inputs = ()) -> None:
     """Write a person file and, if its geography is a public list, the block list beside it."""
     path, inputs = Path(path), tuple(inputs)
-    check_records_output(path, inputs)
+    check_population_output(path, inputs)
     beside, geography = block_list_path(path), population.geography
     listed = geography.source == "listed"
     up_to_date = listed and _lists(beside, population)
@@ -49,13 +56,13 @@ def write_population(population: Population, path: str | Path, inputs: Inputs = 
         raise InputError(
             f"{path} would share the block list {beside} with {twin}; choose another name"
         )
-    with output_file(path, inputs) as draft:
+    with output_file(path, inputs, "person file") as draft:
         write_sheet(records_table(population), draft)
         if not listed:
             # A list of the inhabited blocks would later pass for a public one.
             remove_file(beside, inputs)
         elif not up_to_date:
-            with output_file(beside, inputs) as list_draft:
+            with output_file(beside, inputs, "block list") as list_draft:
                 write_sheet(block_list_table(geography), list_draft)
 
 
@@ -67,14 +74,20 @@ def write_reconstruction(
     reconstruction: Reconstruction, path: str | Path, inputs: Inputs = ()
 ) -> None:
     check_extension(path)
-    with output_file(path, inputs) as draft:
+    with output_file(path, inputs, "reconstruction") as draft:
         write_sheet(records_table(reconstruction), draft)
 
 
-def check_records_output(path: str | Path, inputs: Inputs = ()) -> None:
-    """Raise the error that writing records to `path` would, before any long work."""
+def check_population_output(path: str | Path, inputs: Inputs = ()) -> None:
+    """Refuse a path that `write_population` cannot take, before any long work."""
     check_extension(path)
-    check_output_file(path, inputs)
+    check_output_file(path, inputs, "person file")
+
+
+def check_reconstruction_output(path: str | Path, inputs: Inputs = ()) -> None:
+    """Refuse a path that `write_reconstruction` cannot take, before any long work."""
+    check_extension(path)
+    check_output_file(path, inputs, "reconstruction")
 
 
 def population_from_sheet(
@@ -182,12 +195,18 @@ def _households(sheet: Sheet) -> np.ndarray | None:
         if not labels.null_count:
             return to_numbers(labels, np.int64).copy()
     texts, position = sheet.distinct("household")
-    if not any(texts):
+    # One letter is a mark in a table of counts, but here it is a label.
+    absent = np.array([len(text) != 1 and is_absent(text) for text in texts], bool)
+    if absent.all():
         return None
-    names, number = np.unique(texts, return_inverse=True)
-    household = number[position]
-    alone = (names == "")[household]
-    household[alone] = len(names) + np.arange(alone.sum())
+    given = np.array(texts)[~absent]
+    number = np.zeros(len(texts), np.int64)
+    try:
+        number[~absent] = [whole_number(text, sheet.separator) for text in given]
+    except (ValueError, OverflowError):
+        number[~absent] = np.unique(given, return_inverse=True)[1]
+    household, alone = number[position], absent[position]
+    household[alone] = number.max() + 1 + np.arange(alone.sum())
     return household
 
 

@@ -6,6 +6,8 @@ Each parser raises ValueError with the rest of a sentence that starts with the o
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +20,8 @@ from censuslab.schema import Attribute, Level, Schema
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:[.,](?:0{0,2}|0{4,}))?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,.'\u2019\s])[0-9]{3}(?:\1[0-9]{3}){0,4}(?:\.00?)?")
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+[eE]\+?|[eE]\+)[0-9]+")
+_EXPONENT = re.compile(r"-?[0-9](?:\.([0-9]{1,18}))?[eE]\+(0?[0-9]|1[0-7])")
+_MARK = re.compile(r"|\(?[xnds]\)?|[#<]?n/?a>?|nan|null|none|[-.*\u2013\u2014]+", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -31,14 +35,27 @@ def whole_number(text: str, separator: str = ",") -> int:
         if text.count(mark) == 1 and (mark == "." or (mark == "," and separator == ";")):
             raise ValueError("may be a decimal or have a thousands separator; save plain digits")
         return whole_number(text.replace(mark, ""))
+    if match := _EXPONENT.fullmatch(text):
+        number = Decimal(text)
+        # R writes 100000 as 1e+05, but a spreadsheet's 1.23E+05 has lost digits.
+        if "E" in text and len(match[1] or "") < int(match[2]):
+            raise ValueError("may have been rounded by a spreadsheet; save plain digits")
+        if number == int(number):
+            return int(number)
     raise ValueError("is not a whole number")
+
+
+def is_absent(text: str) -> bool:
+    """Whether this is what publishers and statistics programs put where they have no number."""
+    return _MARK.fullmatch(text) is not None
 
 
 def flag(text: str) -> bool:
     if text.lower() in _FLAGS:
         return _FLAGS[text.lower()]
-    if match := re.fullmatch(r"([01])([.,]0*)?", text):
-        return match[1] == "1"
+    with suppress(ValueError):
+        if (number := whole_number(text)) in (0, 1):
+            return bool(number)
     raise ValueError("is not 0 or 1")
 
 
@@ -59,8 +76,9 @@ def category(attribute: Attribute) -> Callable[[str], int]:
 
     def parse(text: str) -> int:
         code = exact.get(text, similar.get(loose(text)))
-        if code is None and (match := _WHOLE.fullmatch(text)):
-            code = exact.get(str(int(match[1])))
+        if code is None:
+            with suppress(ValueError):
+                code = exact.get(str(whole_number(text)))
         if code is None:
             raise ValueError(f"is not a category of {attribute.name} ({choices})")
         return code
