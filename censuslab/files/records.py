@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +48,7 @@ def read_population(
 def write_population(population: Population, path: str | Path, inputs: Inputs = ()) -> None:
     """Write a person file and, if its geography is a public list, the block list beside it."""
     path, inputs = Path(path), tuple(inputs)
-    check_population_output(path, inputs)
+    check_records_output(path, inputs, "person file")
     beside, geography = block_list_path(path), population.geography
     listed = geography.source == "listed"
     up_to_date = listed and _lists(beside, population)
@@ -78,16 +79,14 @@ def write_reconstruction(
         write_sheet(records_table(reconstruction), draft)
 
 
-def check_population_output(path: str | Path, inputs: Inputs = ()) -> None:
-    """Refuse a path that `write_population` cannot take, before any long work."""
+def check_records_output(
+    path: str | Path,
+    inputs: Inputs = (),
+    kind: Literal["person file", "reconstruction"] | None = None,
+) -> None:
+    """Raise the error that writing records to `path` would, before any long work."""
     check_extension(path)
-    check_output_file(path, inputs, "person file")
-
-
-def check_reconstruction_output(path: str | Path, inputs: Inputs = ()) -> None:
-    """Refuse a path that `write_reconstruction` cannot take, before any long work."""
-    check_extension(path)
-    check_output_file(path, inputs, "reconstruction")
+    check_output_file(path, inputs, kind)
 
 
 def population_from_sheet(
