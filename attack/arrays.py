@@ -1,0 +1,13 @@
+"""Small array idioms for ragged data."""
+
+import numpy as np
+
+
+def starts_of(labels: np.ndarray, size: int) -> np.ndarray:
+    """Where each label's run would start in the sorted labels, and the total at the end."""
+    return np.append(0, np.cumsum(np.bincount(labels, minlength=size)))
+
+
+def ranks_within(counts: np.ndarray) -> np.ndarray:
+    """0 to `counts[0] - 1`, then 0 to `counts[1] - 1`, and so on."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -1,0 +1,86 @@
+"""The cells that a release really holds, and the classes of persons that they tell apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from censuslab import MISSING, InputError, Release, Resolution, Schema
+
+
+class Cells(NamedTuple):
+    """The informative cells of one level.
+
+    `columns` are their places in the release's counts, and `weights` is cells by points.
+    `complete` marks those that every area publishes.
+    """
+
+    columns: np.ndarray
+    weights: sparse.csr_array
+    complete: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """`cells` runs from the finest level to the coarsest."""
+
+    schema: Schema
+    cells: dict[str, Cells]
+
+    @classmethod
+    def of(cls, release: Release) -> "Classes":
+        cells = {level: _informative_cells(release, level) for level in release.tables.layouts}
+        if len(release.geography) and not any(len(level.columns) for level in cells.values()):
+            raise InputError("the release has no published cell")
+        return cls(release.schema, cells)
+
+    @cached_property
+    def block(self) -> Resolution:
+        """The tables' resolution: the classes of the finest level."""
+        return Resolution.from_weights(self.schema, next(iter(self.cells.values())).weights)
+
+    @cached_property
+    def upper(self) -> Resolution:
+        """The classes of all coarser levels together."""
+        nothing = sparse.csr_array((0, self.schema.size), dtype=np.int32)
+        weights = [cells.weights for cells in self.cells.values()][1:]
+        return Resolution.from_weights(self.schema, sparse.vstack([nothing, *weights]))
+
+    @cached_property
+    def fine(self) -> Resolution:
+        """The classes of all levels together."""
+        pairs = self.block.class_of.astype(np.int64) * len(self.upper) + self.upper.class_of
+        return Resolution.from_labels(self.schema, pairs)
+
+    def fine_class(self, block: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """The fine class that lies in each of these block classes and upper classes."""
+        points, width = self.fine.first_points, np.int64(len(self.upper))
+        keys = self.block.class_of[points] * width + self.upper.class_of[points]
+        order = np.argsort(keys)
+        return order[np.searchsorted(keys[order], block * width + upper)]
+
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """Whether any cell counts a person at each point. The others cannot be reconstructed."""
+        return sum(cells.weights.sum(axis=0) for cells in self.cells.values()) > 0
+
+    @cached_property
+    def public_shares(self) -> np.ndarray:
+        """The relative frequency of each point, from the schema's common knowledge alone."""
+        shares = np.ones(1)
+        for attribute in self.schema.attributes:
+            shares = np.outer(shares, attribute.public_shares or np.ones(attribute.size)).ravel()
+        return shares / shares.sum()
+
+
+def _informative_cells(release: Release, level: str) -> Cells:
+    """The published leaves, and the published subtotals that have a leaf missing somewhere."""
+    layout, counts = release.tables.layouts[level], release.counts[level]
+    complete = counts.min(axis=0, initial=0) != MISSING
+    published = complete.copy()
+    published[~complete] = counts[:, ~complete].max(axis=0, initial=MISSING) != MISSING
+    has_gap = layout.sums @ ~complete[layout.is_leaf] > 0
+    columns = np.flatnonzero(published & (layout.is_leaf | has_gap))
+    return Cells(columns, layout.sums[columns] @ layout.leaf_weights, complete[columns])

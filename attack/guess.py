@@ -1,0 +1,112 @@
+"""From counts of classes to records: the best guess at what the block tables leave open.
+
+If each of a class's n persons has option i with probability q_i, a j-th record with that option
+matches with the probability that a Binomial(n, q_i) count reaches j. That falls with j - n q_i, so
+dealing each record to the option with the largest n q_i - j spreads them for the most matches.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from attack.arrays import starts_of
+from attack.classes import Classes
+from attack.compiled import kernel
+
+
+class Found(NamedTuple):
+    """A shard's records in the order of their blocks, and how each block's search ended."""
+
+    block: np.ndarray
+    point: np.ndarray
+    status: np.ndarray
+
+
+class Options(NamedTuple):
+    """Menu m offers the options `starts[m]` to `starts[m + 1] - 1`, with these weights."""
+
+    starts: np.ndarray
+    weights: np.ndarray
+
+
+def deal(
+    block: np.ndarray, kind: np.ndarray, menu: np.ndarray, options: Options, stock: bool = False
+) -> np.ndarray:
+    """An option of its menu for each record. Records of one block and kind share a menu.
+
+    With `stock`, the weights are whole numbers, and each option is dealt exactly that often.
+    """
+    key = block.astype(np.int64) * (kind.max(initial=0) + 1) + kind
+    order = np.argsort(key, kind="stable")
+    first = np.flatnonzero(np.diff(key[order], prepend=-1))
+    sizes = np.diff(first, append=len(order))
+    # Large groups go first: they need every option, while one person can take what is left.
+    turns = np.argsort(-sizes, kind="stable") if stock else np.arange(len(sizes))
+    dealt = np.empty(len(order), np.int64)
+    dealt[order] = _deal(
+        first[turns],
+        sizes[turns],
+        menu[order[first[turns]]].astype(np.int64),
+        options.starts,
+        options.weights.astype(np.float64),
+        stock,
+    )
+    return dealt
+
+
+@kernel
+def _deal(
+    first: np.ndarray,
+    sizes: np.ndarray,
+    menus: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    stock: bool,
+) -> np.ndarray:
+    """Give each group's options out by largest remainder. Stock never falls below zero."""
+    dealt = np.empty(sizes.sum(), np.int64)
+    claim = np.empty(len(weights))
+    for group in range(len(sizes)):
+        begin, end = starts[menus[group]], starts[menus[group] + 1]
+        total = 1e-300
+        for option in range(begin, end):
+            total += weights[option]
+        for option in range(begin, end):
+            claim[option] = sizes[group] * weights[option] / total
+        for record in range(first[group], first[group] + sizes[group]):
+            best = begin
+            for option in range(begin + 1, end):
+                if claim[option] > claim[best]:
+                    best = option
+            dealt[record] = best
+            claim[best] -= 1
+            if stock and weights[best] > 0:
+                weights[best] -= 1
+    return dealt
+
+
+@dataclass(frozen=True, eq=False)
+class PointMenu:
+    """The points that each fine class's records are spread over."""
+
+    points: np.ndarray
+    options: Options
+
+    @classmethod
+    def of(cls, classes: Classes) -> "PointMenu":
+        schema, fine = classes.schema, classes.fine
+        points = np.arange(schema.size)
+        for attribute in schema.attributes:
+            # Neighbours tend to share a clustered attribute, so spreading it would lose matches.
+            clustered = "clustered" in attribute.roles and attribute.public_shares is None
+            if clustered or attribute.name in fine.unseen:
+                first = fine.first_points[fine.class_of[points]]
+                same = schema.codes(points, attribute.name) == schema.codes(first, attribute.name)
+                points = points[same]
+        points = points[np.argsort(fine.class_of[points], kind="stable")]
+        starts = starts_of(fine.class_of[points], len(fine))
+        return cls(points.astype(np.int32), Options(starts, classes.public_shares[points]))
+
+    def choose(self, block: np.ndarray, fine: np.ndarray) -> np.ndarray:
+        return self.points[deal(block, fine, fine, self.options)]

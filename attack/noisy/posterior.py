@@ -1,0 +1,112 @@
+"""Sample the posterior, and keep the records with the highest expected match rate.
+
+The k-th copy of a class matches if the block holds at least k of it, so the expected matches of a
+set of records are the sum of their probabilities. A record raises the expected match rate exactly
+when its probability is above half of that rate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from attack.noisy.chain import Chain
+from attack.noisy.misfit import Fitted
+from attack.noisy.pooled import fit_pooled
+from attack.noisy.prior import Prior, learn, regional_prior
+from attack.noisy.problem import Problem
+from attack.noisy.sizes import fit_size_law
+from attack.noisy.visit import Plan
+
+_LEARNING_ROUNDS, _SAMPLING_ROUNDS = 8, 8
+_SWEEPS = 12
+_MIN_LENGTH = 10
+_STEEPEST, _STEEPEST_ABOVE = 20.0, 2.0
+
+
+class Posterior(NamedTuple):
+    """Candidate records with their probabilities, each block's expected size, and the chain's
+    persons at the end of each round."""
+
+    block: np.ndarray
+    item: np.ndarray
+    probability: np.ndarray
+    sizes: np.ndarray
+    samples: list[tuple[np.ndarray, np.ndarray]]
+
+
+def sample_posterior(
+    problem: Problem, class_of: np.ndarray, start: Fitted | None, rng: np.random.Generator
+) -> Posterior:
+    """`class_of` is each kind's class. Without a `start`, the chain begins with a draw of the prior."""
+    first_prior, expected = _first_prior(problem)
+    lengths = (expected + _MIN_LENGTH).astype(np.int64) * problem.housing
+    block, kind = start[:2] if start else _draw(problem, first_prior, expected, rng)
+    chain, prior = problem.chain(block, kind, rng), first_prior
+    ancestors = _ancestors(problem)
+    steepest = np.array([_STEEPEST] + [_STEEPEST_ABOVE] * (len(problem.evidence) - 1))
+    for warmth in np.geomspace(steepest[0] if start else 1, steepest[0], _LEARNING_ROUNDS):
+        chain.advance(prior, Plan(lengths, _SWEEPS, 1.0, np.minimum(steepest, warmth)))
+        prior = learn(first_prior, prior, problem.space, chain.block, chain.kind, ancestors)
+    return average(chain, prior, Plan(lengths, _SWEEPS, 1.0, steepest), class_of, _SAMPLING_ROUNDS)
+
+
+def average(chain: Chain, prior: Prior, plan: Plan, class_of: np.ndarray, rounds: int) -> Posterior:
+    """The share of its time for which the chain holds each copy of each class."""
+    stays, samples = [], []
+    for _ in range(rounds):
+        stays.append(chain.advance(prior, plan, class_of))
+        samples.append((chain.block, chain.kind))
+    rows = np.concatenate([stay.rows for stay in stays])
+    shape = rows.max(axis=0, initial=0) + 1
+    keys, which = np.unique(np.ravel_multi_index(rows.T, shape), return_inverse=True)
+    probability = np.bincount(which, np.concatenate([stay.share for stay in stays])) / rounds
+    block, item, _ = np.unravel_index(keys, shape)
+    sizes = np.bincount(np.concatenate([s[0] for s in samples]), minlength=len(plan.lengths))
+    return Posterior(block, item, np.minimum(probability, 1), sizes / rounds, samples)
+
+
+def most_probable(posterior: Posterior) -> np.ndarray:
+    """Which candidates to report. The threshold rises to its fixed point, by Dinkelbach's method."""
+    block, probability, sizes = posterior.block, posterior.probability, posterior.sizes
+    keep = np.ones(len(block), bool)
+    for _ in range(12):
+        rate = 2 * probability[keep].sum() / max(sizes.sum() + keep.sum(), 1)
+        keep = probability >= rate / 2
+    return keep
+
+
+def _first_prior(problem: Problem) -> tuple[Prior, np.ndarray]:
+    """The prior from pooled tables alone, and each block's expected size."""
+    shard, housing = problem.shard, problem.housing
+    housed = {
+        level: np.bincount(shard.areas(level).of_block, housing) > 0 for level in problem.evidence
+    }
+    pooled = fit_pooled(problem.space, problem.evidence, housed)
+    sizes = problem.sizes._make(column[housing] for column in problem.sizes)
+    inhabited = shard.geography.source != "listed"
+    expected = np.zeros(len(housing))
+    growth, expected[housing] = fit_size_law(
+        sizes, pooled.persons / max(housing.sum(), 1), inhabited
+    )
+    return regional_prior(
+        problem.space, len(housing), growth, pooled.groups, pooled.profiles
+    ), expected
+
+
+def _draw(
+    problem: Problem, prior: Prior, sizes: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    block = np.repeat(np.arange(len(sizes)), np.rint(sizes).astype(int))
+    shares = np.outer(prior.profiles, prior.groups[0]).ravel() * problem.kinds.allowed
+    return block, rng.choice(len(shares), len(block), p=shares / shares.sum())
+
+
+def _ancestors(problem: Problem) -> list[np.ndarray]:
+    """Each block's area in the whole shard, and at each level that splits the one before."""
+    geography = problem.shard.geography
+    ancestors = [np.zeros(len(geography), np.int32)]
+    for level in problem.shard.schema.levels:
+        area = geography.areas(level).of_block
+        if ancestors[-1][-1] < area[-1] < len(geography) - 1:
+            ancestors.append(area)
+    return ancestors

@@ -1,0 +1,41 @@
+"""A shard of noisy tables, as both methods see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from attack.noisy.chain import Chain, excesses
+from attack.noisy.evidence import Evidence
+from attack.noisy.moves import Kinds
+from attack.noisy.sizes import Sizes, estimate_sizes
+from attack.noisy.space import Space
+from censuslab import Release
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    space: Space
+    kinds: Kinds
+    shard: Release
+    evidence: dict[str, Evidence]
+
+    @property
+    def housing(self) -> np.ndarray:
+        return self.shard.geography.housing
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        cells = next(iter(self.evidence.values()))
+        return estimate_sizes(self.space.weights[: len(cells.scale)], cells)
+
+    def chain(self, block: np.ndarray, kind: np.ndarray, rng: np.random.Generator) -> Chain:
+        return Chain.start(self.space, self.kinds, self.shard, self.evidence, block, kind, rng)
+
+    def errors(self, block: np.ndarray, kind: np.ndarray) -> dict[str, np.ndarray]:
+        """For each level, areas by cells: how far these persons are from the published numbers."""
+        levels = excesses(self.space, self.shard, self.evidence, block, kind)
+        return {
+            level: np.abs(excess) * cells.published
+            for (level, cells), excess in zip(self.evidence.items(), levels, strict=True)
+        }

@@ -1,0 +1,272 @@
+"""One round of the chain: visit each block, make its moves, and time how long each record stays."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from attack.compiled import below, inner, kernel, uniform
+from attack.noisy.moves import Block, Kinds, add, change, enter, remove, swap
+from attack.noisy.prior import Prior
+
+# A record that is present for less of a visit than this is never worth reporting.
+RARE = 0.02
+_MOVES_PER_SWAP = 3
+_LOTTERY_TICKETS = 8
+
+
+class Fit(NamedTuple):
+    """The cells of all areas, end to end. Block b's area at level l has `widths[l]` cells from
+    `first[b, l]`."""
+
+    excess: np.ndarray
+    linear: np.ndarray
+    quadratic: np.ndarray
+    first: np.ndarray
+    widths: np.ndarray
+
+
+class Persons(NamedTuple):
+    """Block b's persons are the first `sizes[b]` kinds from `starts[b]`, with room to the next."""
+
+    kinds: np.ndarray
+    starts: np.ndarray
+    sizes: np.ndarray
+
+
+class Plan(NamedTuple):
+    """Block b gets `sweeps` sweeps of `lengths[b]` swaps and some other moves. Costs are multiplied
+    by `sharpness`, but a cell of level l costs at most `steepest[l]` for its first unit."""
+
+    lengths: np.ndarray
+    sweeps: int
+    sharpness: float
+    steepest: np.ndarray
+
+
+class Stays(NamedTuple):
+    """`rows[i]` is a block, a class and a copy number, and `share[i]` the share of the visit for
+    which the block held that many of the class. `count[0]` entries are filled."""
+
+    class_of: np.ndarray
+    rows: np.ndarray
+    share: np.ndarray
+    count: np.ndarray  # type: ignore[assignment]
+
+
+@inner
+def _load_cells(fit: Fit, plan: Plan, b: int, block: Block) -> None:
+    local = 0
+    for level in range(len(fit.widths)):
+        for cell in range(fit.first[b, level], fit.first[b, level] + fit.widths[level]):
+            factor = min(
+                plan.sharpness, plan.steepest[level] / (fit.linear[cell] + fit.quadratic[cell])
+            )
+            block.excess[local] = fit.excess[cell]
+            block.linear[local] = fit.linear[cell] * factor
+            block.quadratic[local] = fit.quadratic[cell] * factor
+            local += 1
+
+
+@inner
+def _store_cells(fit: Fit, b: int, block: Block) -> None:
+    local = 0
+    for level in range(len(fit.widths)):
+        for cell in range(fit.first[b, level], fit.first[b, level] + fit.widths[level]):
+            fit.excess[cell] = block.excess[local]
+            local += 1
+
+
+@inner
+def _fill_lottery(shares: np.ndarray, tickets: np.ndarray, chance: np.ndarray) -> None:
+    """One ticket for everyone, and the rest by shares. `chance` is each one's part of the tickets."""
+    given, total = 0, 0.0
+    for item in range(len(shares)):
+        total += shares[item]
+        end = item + 1 + int(min(total, 1.0) * (len(tickets) - len(shares)))
+        if item == len(shares) - 1:
+            end = len(tickets)
+        chance[item] = (end - given) / len(tickets)
+        for ticket in range(given, end):
+            tickets[ticket] = item
+        given = end
+
+
+@inner
+def _load_urns(kinds: Kinds, prior: Prior, b: int, block: Block) -> None:
+    groups, bands = prior.bands.shape
+    for group in range(groups):
+        block.group_count[group] = 0
+        block.group_weight[group] = prior.group_concentration * prior.groups[b, group]
+        total = 0.0
+        for band in range(bands):
+            total += prior.bands[group, band] * prior.tilt[b, band]
+        for band in range(bands):
+            share = prior.bands[group, band] * prior.tilt[b, band] / total
+            block.band_weight[group * bands + band] = prior.band_concentration * share
+    for person in range(block.size[0]):
+        enter(kinds, block, block.persons[person], 1)
+    _fill_lottery(prior.groups[b], block.new_groups, block.group_chance)
+
+
+@inner
+def _sort_by_profile(kinds: Kinds, block: Block, order: np.ndarray, ends: np.ndarray) -> None:
+    for profile in range(len(ends)):
+        ends[profile] = 0
+    for person in range(block.size[0]):
+        ends[kinds.profile[block.persons[person]]] += 1
+    for profile in range(1, len(ends)):
+        ends[profile] += ends[profile - 1]
+    for person in range(block.size[0]):
+        profile = kinds.profile[block.persons[person]]
+        ends[profile] -= 1
+        order[ends[profile]] = person
+
+
+@inner
+def _sweep(
+    kinds: Kinds, block: Block, length: int, capacity: int, order: np.ndarray, ends: np.ndarray
+) -> None:
+    """Swap clustered attributes between persons of near profiles, and then make general moves.
+
+    Those swaps leave every profile in place, so choosing pairs by profile keeps the target.
+    """
+    axes, size = len(kinds.sizes), block.size[0]
+    _sort_by_profile(kinds, block, order, ends)
+    for _ in range(length):
+        block.size[2] += 1
+        one = below(block.stream, size)
+        other = one + 1 + int(uniform(block.stream) ** 3 * size)
+        if other < size:
+            axis = kinds.profile_axes + below(block.stream, axes + 2 - kinds.profile_axes)
+            swap(kinds, block, order[one], order[other], axis)
+    for _ in range(_MOVES_PER_SWAP * length):
+        block.size[2] += 1
+        move, size = uniform(block.stream), block.size[0]
+        if move < 0.17:
+            add(kinds, block, capacity)
+        elif not size:
+            continue
+        elif move < 0.34:
+            remove(kinds, block)
+        elif move < 0.95:
+            change(kinds, block)
+        else:
+            one, other = below(block.stream, size), below(block.stream, size)
+            swap(kinds, block, one, other, below(block.stream, axes))
+
+
+@inner
+def _time_stays(
+    block: Block,
+    b: int,
+    before: np.ndarray,
+    stays: Stays,
+    held: np.ndarray,
+    slot: np.ndarray,
+    seen: np.ndarray,
+    time: np.ndarray,
+) -> None:
+    """Replay the log from the persons `before` it, once to give each class as many slots as it
+    ever has copies and once to add up their times. `held` and `slot` start and end at zero."""
+    classes = 0
+    for timing in (False, True):
+        for event in range(-len(before), block.size[1]):
+            step = 0 if event < 0 else block.log[event, 0]
+            left = -1 if event < 0 else block.log[event, 1]
+            came = before[event + len(before)] if event < 0 else block.log[event, 2]
+            if left >= 0:
+                item = stays.class_of[left]
+                held[item] -= 1
+                if timing:
+                    time[slot[item] + held[item]] += step
+            if came >= 0:
+                item = stays.class_of[came]
+                if timing:
+                    time[slot[item] + held[item]] -= step
+                elif not slot[item]:
+                    seen[classes] = item
+                    classes += 1
+                held[item] += 1
+                if not timing:
+                    slot[item] = max(slot[item], held[item])
+        if not timing:
+            used = 0
+            for item in seen[:classes]:
+                used, slot[item], held[item] = used + slot[item], used, 0
+            for place in range(used):
+                time[place] = 0
+    for item in seen[:classes][::-1]:
+        for copy in range(used - slot[item]):
+            share = time[slot[item] + copy] / block.size[2] + (copy < held[item])
+            row = stays.count[0]
+            if share >= RARE and row < len(stays.share):
+                stays.rows[row, 0], stays.rows[row, 1], stays.rows[row, 2] = b, item, copy
+                stays.share[row] = share
+                stays.count[0] += 1
+        used, slot[item], held[item] = slot[item], 0, 0
+
+
+@kernel
+def visit_blocks(
+    kinds: Kinds,
+    fit: Fit,
+    persons: Persons,
+    prior: Prior,
+    within_band: np.ndarray,
+    plan: Plan,
+    stays: Stays,
+    stream: np.ndarray,
+) -> None:
+    """Advance `persons` and `fit.excess` in place, and fill `stays` if it has room."""
+    groups, bands = prior.bands.shape
+    profiles, cells, room, longest = len(within_band), 0, 0, 0
+    for width in fit.widths:
+        cells += width
+    for b in range(len(persons.sizes)):
+        room = max(room, persons.starts[b + 1] - persons.starts[b])
+        longest = max(longest, plan.lengths[b])
+    changes = 2 * (1 + _MOVES_PER_SWAP) * longest * plan.sweeps if len(stays.share) else 0
+    band_total = np.zeros(groups)
+    for group in range(groups):
+        band_total[group] = prior.band_concentration
+    block = Block(
+        np.zeros(room, np.int64),
+        np.zeros(3, np.int64),
+        np.zeros(cells, np.float32),
+        np.zeros(cells, np.float32),
+        np.zeros(cells, np.float32),
+        prior.growth,
+        prior.group_concentration,
+        np.zeros(groups),
+        np.zeros(groups),
+        np.zeros(groups * bands),
+        band_total,
+        within_band,
+        np.zeros(_LOTTERY_TICKETS * groups, np.int64),
+        np.zeros(groups),
+        np.zeros(_LOTTERY_TICKETS * profiles, np.int64),
+        np.zeros(profiles),
+        np.empty((changes, 3), np.int64),
+        stream,
+    )
+    _fill_lottery(prior.profiles, block.new_profiles, block.profile_chance)
+    order, ends = np.zeros(room, np.int64), np.zeros(profiles, np.int64)
+    held, slot = np.zeros(len(kinds.group), np.int64), np.zeros(len(kinds.group), np.int64)
+    seen, time = np.zeros(len(kinds.group), np.int64), np.zeros(room + changes, np.int64)
+    for b in range(len(persons.sizes)):
+        if not plan.lengths[b]:
+            continue
+        own = persons.kinds[persons.starts[b] : persons.starts[b + 1]]
+        block.size[0], block.size[1], block.size[2] = persons.sizes[b], 0, 0
+        for person in range(persons.sizes[b]):
+            block.persons[person] = own[person]
+        _load_cells(fit, plan, b, block)
+        _load_urns(kinds, prior, b, block)
+        for _ in range(plan.sweeps):
+            _sweep(kinds, block, plan.lengths[b], len(own), order, ends)
+        if changes:
+            _time_stays(block, b, own[: persons.sizes[b]], stays, held, slot, seen, time)
+        _store_cells(fit, b, block)
+        persons.sizes[b] = block.size[0]
+        for person in range(block.size[0]):
+            own[person] = block.persons[person]
