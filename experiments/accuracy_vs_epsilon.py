@@ -12,7 +12,7 @@ from experiments.cli.terminal import progress_bar
 
 STUDY = Study(
     seed=1,
-    population={"persons": 6000, "tracts": 2},
+    population={"persons": 6000, "tracts": 2, "preset": "national"},
     tables="sf1-block",
     defenses=["laplace", "gaussian"],
     epsilons=[1, 3, 10, 20, 50, 100, 200, 500],

@@ -58,7 +58,7 @@ def test_a_users_defense_and_attack_are_plotted_beside_ours():
     run_page(ROOT / "docs" / "extending.md")
     table = pd.read_csv("results/results.csv")
     labels = {text.get_text() for text in figures.match_rate(table).legends[0].get_texts()}
-    assert {"laplace", "rounding (no guarantee)", "bayes attack", "face_value attack"} <= labels
+    assert {"Laplace", "rounding (no guarantee)", "bayes attack", "face_value attack"} <= labels
     binned = table.query(
         "block_size == 'all' and resolution == 'binned' and attack == 'face_value'"
     )

@@ -24,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _command in (generate, publish, reconstruct, score, sweep, run):
-    app.command()(explaining_mistakes(_command))
+    app.command(short_help=_command.__doc__)(explaining_mistakes(_command))
 
 
 def _show_version(asked: bool) -> None:

@@ -34,7 +34,7 @@ def generate(
     from censuslab import write_population
     from censuslab.files.records import check_records_output
 
-    check_records_output(output)
+    check_records_output(output, kind="person file")
     options = given(
         tracts=tracts, block_size=block_size, diversity=diversity, segregation=segregation
     )

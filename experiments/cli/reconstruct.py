@@ -37,7 +37,7 @@ def reconstruct(
     from experiments.scoring.caveats import unfinished
 
     inputs = [*sources, *(file for folder in sources for file in folder.glob("*"))]
-    check_records_output(output, inputs)
+    check_records_output(output, inputs, "reconstruction")
     if export is not None:
         check_output_folder(export, kind="programs")
     reading = read_tables(sources, product)

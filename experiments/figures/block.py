@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from experiments.figures.style import GREY, INK, PAGE_WIDTH, styled
+from experiments.figures.style import GREY, INK, PAGE_WIDTH, display, styled
 from experiments.studies.example import Card, Example
 
 _MOST_SURPLUS = 4
@@ -25,10 +25,10 @@ _KINDS: dict[str | bool, tuple[str, str, str]] = {
 def example_block(example: Example) -> Figure:
     """The true persons of one block, with each reconstructed record beside its match."""
     size = len(example.persons)
-    longest = max(len(cards) for cards in example.columns.values())
+    longest = max(len(view.cards) for view in example.views)
     rows = min(longest, size + _MOST_SURPLUS + 1)
-    figure = Figure((PAGE_WIDTH, 0.85 + 0.24 * rows), layout="constrained")
-    axes = figure.subplots(1, 1 + len(example.columns), sharey=True)
+    figure = Figure((PAGE_WIDTH, 1.0 + 0.24 * rows), layout="constrained")
+    axes = figure.subplots(1, 1 + len(example.views), sharey=True)
     for axis in axes:
         axis.set(xlim=(0, 1), ylim=(rows, 0))
         axis.set_axis_off()
@@ -36,21 +36,25 @@ def example_block(example: Example) -> Figure:
     axes[0].set_title(f"True persons\n{size} in one synthetic block")
     for row, person in enumerate(example.persons):
         _card(axes[0], row, person, _TRUE)
-    for axis, (heading, cards) in zip(axes[1:], example.columns.items(), strict=True):
+    for axis, (defense, epsilon, cards) in zip(axes[1:], example.views, strict=True):
         records = [card for card in cards if card]
         matched = sum(bool(card.match) for card in records)
-        axis.set_title(f"{heading}\n{matched} of {len(records)} records match")
+        promise = "" if epsilon is None else f", ε = {epsilon:.3g}"
+        axis.set_title(
+            f"From {display(defense)} tables{promise}\n{matched} of {len(records)} records match"
+        )
         _column(axis, cards, rows)
 
-    kinds = {card.match for cards in example.columns.values() for card in cards if card}
+    kinds = {card.match for view in example.views for card in view.cards if card}
     keys = [
         Patch(facecolor=colour, label=f"{sign} {meaning}")
         for kind, (sign, colour, meaning) in _KINDS.items()
         if kind in kinds
     ]
-    if any(None in cards for cards in example.columns.values()):
+    if any(None in view.cards for view in example.views):
         keys.append(Patch(**_MISSED, label="no record"))
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
+    title = f"Records of the {example.attack} attack, each beside its match"
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), title=title)
     return figure
 
 

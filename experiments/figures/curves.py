@@ -1,6 +1,6 @@
 """Match rate and table error against epsilon, drawn from the rows of results.csv.
 
-Colour tells defenses apart, and dashes and markers tell attacks apart. A release stands at the
+Colour and marker tell defenses apart, and dashes tell attacks apart. A release stands at the
 epsilon of its own guarantee. One without a guarantee has no place on that axis: it is a level line.
 """
 
@@ -16,16 +16,21 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from experiments.figures.style import COLOURS, GREY, INK, PAGE_WIDTH, add_note, styled
+from experiments.figures.style import COLOURS, GREY, INK, PAGE_WIDTH, add_note, display, styled
 from experiments.scoring.guarantees import shared_terms
 from experiments.scoring.intervals import over_trials
 from experiments.scoring.scores import SIZE_CLASSES
 from experiments.studies.study import RAW
 
-_DASHES = ("-", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
+_DASHES = ("-", (0, (4, 1.6)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
 _MARKERS = "os^Dv"
 _TITLES = {"tables": "At the tables' resolution", "binned": "Binned", "exact": "Exact"}
-_BASELINE: dict[str, Any] = {"facecolor": (0.5, 0.5, 0.5, 0.14), "edgecolor": GREY, "lw": 0.8}
+_BASELINE: dict[str, Any] = {
+    "facecolor": (0.5, 0.5, 0.5, 0.14),
+    "edgecolor": INK,
+    "linewidth": 0.9,
+    "linestyle": ":",
+}
 _PLAIN_NUMBER = "{:g}".format
 
 
@@ -39,7 +44,6 @@ def match_rate(table: pd.DataFrame) -> Figure:
     for axis, (_, rows) in zip(axes, panels, strict=True):
         _rates(axis, rows, table)
         axis.set_title(_title(rows))
-        axis.set_xlabel(_axis_label(table))
     axes[0].set_ylabel("Match rate")
     _finish_rates(figure, table)
     return figure
@@ -58,10 +62,9 @@ def match_rate_by_size(table: pd.DataFrame) -> Figure:
         for axis, size in zip(axes, sizes, strict=True):
             _rates(axis, rows[rows["block_size"] == size], table, scale=0.7)
         axes[0].set_ylabel(f"Match rate\n{_title(rows)}")
-    for top, bottom, size in zip(grid[0], grid[-1], sizes, strict=True):
+    for top, size in zip(grid[0], sizes, strict=True):
         first = inhabited[inhabited["block_size"] == size].iloc[0]
         top.set_title(f"{size} persons\n{_count(first['blocks'], first['level'])}", fontsize=8.5)
-        bottom.set_xlabel("ε" if shared_terms(table) else "")
     _finish_rates(figure, table)
     return figure
 
@@ -70,7 +73,11 @@ def match_rate_by_size(table: pd.DataFrame) -> Figure:
 def table_error(table: pd.DataFrame) -> Figure:
     """The mean absolute error of a published cell, and of a total, against epsilon."""
     releases = table[table["defense"] != RAW].drop_duplicates(["defense", "budget", "trial"])
-    titles = {"cell_error": "One cell", "total_error": f"Population of a {table['level'].iloc[0]}"}
+    titles = {
+        "cell_error": "A cell",
+        "subtotal_error": "A subtotal",
+        "total_error": f"A {table['level'].iloc[0]}'s population",
+    }
     columns = [column for column in titles if table[column].notna().any()] or ["cell_error"]
     figure = Figure((PAGE_WIDTH, 3.5), layout="constrained")
     axes = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
@@ -78,9 +85,9 @@ def table_error(table: pd.DataFrame) -> Figure:
         axis.set_yscale("symlog", linthresh=0.01, linscale=0.5)
         for defense, rows in releases.groupby("defense", sort=False):
             points = over_trials(rows, column, ["budget"])
-            _series(axis, points, _colours(table)[defense], {"marker": "o"})
+            _series(axis, points, _defense_looks(table)[defense] | {"clip_on": False})
         _epsilon_axis(axis, table)
-        axis.set(title=titles[column], xlabel=_axis_label(table))
+        axis.set_title(titles[column])
     axes[0].set_ylabel("Mean absolute error (persons)")
     axes[0].set_ylim(0, 2 * max([0.5, *releases[columns].max().dropna()]))
     axes[0].yaxis.set_major_formatter(FuncFormatter(lambda y, _: _PLAIN_NUMBER(y)))
@@ -94,21 +101,22 @@ def table_error(table: pd.DataFrame) -> Figure:
 
 def _rates(axis: Axes, rows: pd.DataFrame, table: pd.DataFrame, scale: float = 1) -> None:
     """One panel: the baseline, and each attack on each defense."""
-    axis.axhspan(-1, rows["baseline"].max(), **_BASELINE, zorder=0.8)
+    axis.axhspan(-1, rows["baseline"].max(), -0.1, 1.1, **_BASELINE, zorder=0.8)
     for (defense, attack), series in rows.groupby(["defense", "attack"], sort=False):
-        look = _looks(table)[attack] | {"markersize": 3.8 * scale, "linewidth": 1.4 * scale}
+        look = _defense_looks(table)[defense] | _attack_looks(table)[attack]
         points = over_trials(series, "match_rate", ["budget"])
-        _series(axis, points, _colours(table)[defense], look)
+        _series(axis, points, look | {"markersize": 3.8 * scale, "linewidth": 1.4 * scale})
     _epsilon_axis(axis, table)
     axis.set_ylim(0, 1.02)
     axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def _series(axis: Axes, points: pd.DataFrame, colour: str, look: dict[str, Any]) -> None:
+def _series(axis: Axes, points: pd.DataFrame, look: dict[str, Any]) -> None:
+    colour = look["color"]
     band: dict[str, Any] = {"color": colour, "alpha": 0.18, "linewidth": 0}
     placed = _on_axis(points)
     for point in points[~placed].itertuples():
-        axis.axhline(point.mean, color=colour, **look, zorder=1.9).set_marker("")
+        axis.axhline(point.mean, **look, zorder=1.9).set_marker("")
         if np.isfinite(point.low):
             axis.axhspan(point.low, point.high, **band)
         if np.isfinite(point.budget):
@@ -117,7 +125,7 @@ def _series(axis: Axes, points: pd.DataFrame, colour: str, look: dict[str, Any])
             axis.text(0.99, point.mean, text, transform=where, ha="right", va="bottom", fontsize=6)
     curve = points[placed].sort_values("epsilon")
     if len(curve):
-        axis.plot(curve["epsilon"], curve["mean"], color=colour, **look)
+        axis.plot(curve["epsilon"], curve["mean"], **look)
         axis.fill_between(curve["epsilon"], curve["low"], curve["high"], **band)
     if len(curve) == 1:
         axis.vlines(curve["epsilon"], curve["low"], curve["high"], color=colour, linewidth=0.8)
@@ -133,15 +141,12 @@ def _epsilon_axis(axis: Axes, table: pd.DataFrame) -> None:
         axis.set_xticks([])
         return
     low, high = epsilons.min() / 1.4, epsilons.max() * 1.4
-    axis.set(xscale="log", xlim=(low, high))
+    axis.set(xscale="log", xlim=(low, high), xlabel="Privacy loss ε")
+    axis.label_outer()
     steps = (1,) if high > 100 * low else (1, 3) if high > 12 * low else (1, 2, 3, 5, 7)
     axis.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
     axis.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _PLAIN_NUMBER(x)))
     axis.xaxis.set_minor_formatter(NullFormatter())
-
-
-def _axis_label(table: pd.DataFrame) -> str:
-    return "Privacy loss ε (more noise to the left)" if shared_terms(table) else ""
 
 
 def _title(rows: pd.DataFrame) -> str:
@@ -151,33 +156,37 @@ def _title(rows: pd.DataFrame) -> str:
     return f"{_TITLES[first['resolution']]} {first['binned']}"
 
 
-def _colours(table: pd.DataFrame) -> dict[str, str]:
+def _defense_looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     defenses = [name for name in table["defense"].unique() if name != RAW]
-    return {RAW: INK} | dict(zip(defenses, cycle(COLOURS)))
+    return {RAW: {"color": INK}} | {
+        defense: {"color": colour, "marker": marker}
+        for defense, colour, marker in zip(defenses, cycle(COLOURS), cycle(_MARKERS))
+    }
 
 
-def _looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def _attack_looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    attacks, fills = table["attack"].unique(), cycle((None, "white"))
     return {
-        attack: {"linestyle": dashes, "marker": marker, "markerfacecolor": fill}
-        for attack, dashes, marker, fill in zip(
-            table["attack"].unique(), cycle(_DASHES), cycle(_MARKERS), cycle((None, "white"))
-        )
+        attack: {"linestyle": dashes, "markerfacecolor": fill}
+        for attack, dashes, fill in zip(attacks, cycle(_DASHES), fills)
     }
 
 
 def _defense_keys(table: pd.DataFrame) -> list[Artist]:
     keys: list[Artist] = []
-    for defense, colour in _colours(table).items():
-        promised = _on_axis(table[table["defense"] == defense]).any()
-        remark = " tables" if defense == RAW else "" if promised else " (no guarantee)"
-        keys.append(Line2D([], [], color=colour, linewidth=3, label=f"{defense}{remark}"))
+    for defense, look in _defense_looks(table).items():
+        if _on_axis(table[table["defense"] == defense]).any():
+            keys.append(Line2D([], [], **look, markersize=5, label=display(defense)))
+        else:
+            remark = "tables" if defense == RAW else "(no guarantee)"
+            keys.append(Line2D([], [], color=look["color"], label=f"{defense} {remark}"))
     return keys
 
 
 def _legend(figure: Figure, keys: list[Artist]) -> None:
     if keys:
         letters = sum(len(str(key.get_label())) + 7 for key in keys)
-        rows = -(-letters // int(16 * figure.get_figwidth()))
+        rows = -(-letters // int(14.5 * figure.get_figwidth()))
         columns = -(-len(keys) // rows)
         figure.legend(
             handles=keys,
@@ -190,8 +199,8 @@ def _legend(figure: Figure, keys: list[Artist]) -> None:
 
 def _finish_rates(figure: Figure, table: pd.DataFrame) -> None:
     attacks = [
-        Line2D([], [], color="#666666", label=f"{attack} attack", **look)
-        for attack, look in _looks(table).items()
+        Line2D([], [], color=GREY, marker="o", label=f"{attack} attack", **look)
+        for attack, look in _attack_looks(table).items()
     ]
     _legend(figure, [*_defense_keys(table), *attacks, Patch(**_BASELINE, label="baseline")])
     first = table.iloc[0]
@@ -213,9 +222,13 @@ def _notes(table: pd.DataFrame) -> list[str]:
     bands = f"Bands: 95% t intervals for the mean of {trials} trials on this one population."
     notes = [bands if trials > 1 else "One trial, so no intervals."]
     if terms := shared_terms(table):
-        notes.append(f"ε holds for {terms[0]} neighbours at δ = {terms[1]:g}.")
+        notes.append(
+            f"Smaller ε means more noise; it holds for {terms[0]} neighbours at δ = {terms[1]:g}."
+        )
     for invariants, rows in table.groupby("invariants", sort=False):
-        notes.append(f"Not protected by {', '.join(rows['defense'].unique())}: {invariants}.")
+        notes.append(
+            f"Not protected by {' or '.join(map(display, rows['defense'].unique()))}: {invariants}."
+        )
     return notes
 
 

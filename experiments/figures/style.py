@@ -39,9 +39,14 @@ styled = mpl.rc_context(_RC)
 """Decorates a function that draws or saves a figure."""
 
 
+def display(label: str) -> str:
+    """A defense's label as a paper would print it."""
+    return label.title() if label in ("laplace", "gaussian") else label
+
+
 def add_note(figure: Figure, text: str) -> None:
     """Small print under the panels, so that a figure can be read apart from its study."""
-    lines = textwrap.fill(text, int(figure.get_figwidth() * 19))
+    lines = textwrap.fill(text, int(figure.get_figwidth() * 20), break_on_hyphens=False)
     figure.supxlabel(lines, x=0.01, ha="left", fontsize=6.8, color="#555555")
 
 

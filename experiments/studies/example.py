@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from censuslab import Population, Reconstruction, Release, Resolution, Schema
+from censuslab import Population, Reconstruction, Records, Release, Resolution, Schema
 from experiments.scoring.classes import resolutions, undisclosed
 
 _WANTED_SIZE = 10
@@ -19,34 +19,45 @@ class Card(NamedTuple):
     match: str | Literal[False]
 
 
-@dataclass(frozen=True)
-class Example:
-    """A block's `persons` in words, and under each heading a column of cards.
+class View(NamedTuple):
+    """The block as an attack saw it through one release.
 
     Card i stands beside person i. None marks a person who was missed, and surplus records follow.
     """
 
-    block: str
+    defense: str
+    epsilon: float | None
+    cards: list[Card | None]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A block's `persons` in words, and the `attack`'s views of them."""
+
     persons: tuple[str, ...]
-    columns: dict[str, list[Card | None]]
+    attack: str
+    views: tuple[View, ...]
 
 
 def choose_block(population: Population) -> int | None:
-    """A block of about ten persons, varied if there is one. No attack's result has a say."""
+    """The block nearest to ten persons, preferring one whose sensitive attributes vary.
+
+    No attack's result has a say.
+    """
     sizes = population.block_sizes()
     small = np.flatnonzero((sizes > 0) & (sizes <= _LARGEST))
     nearest = small[np.argsort(np.abs(sizes[small] - _WANTED_SIZE), kind="stable")[:8]]
     sensitive = [population.codes(a.name) for a in population.schema.with_role("sensitive")]
 
-    def variety(block: int) -> int:
-        return sum(len(np.unique(codes[population.block == block])) for codes in sensitive)
+    def varies(block: int) -> bool:
+        return any(np.ptp(codes[population.block == block]) for codes in sensitive)
 
-    return max(nearest.tolist(), key=variety, default=None)
+    return max(nearest.tolist(), key=varies, default=None)
 
 
-def persons_of(population: Population, block: int) -> list[int]:
+def points_of(records: Records, block: int) -> list[int]:
     """The block's points, in the order of the ordered attributes."""
-    points, schema = population.point[population.block == block], population.schema
+    points, schema = records.point[records.block == block], records.schema
     keys = [schema.codes(points, attribute.name) for attribute in schema.with_role("ordered")]
     return points[np.lexsort([points, *keys])].tolist()
 
@@ -69,8 +80,8 @@ def line_up(
         return None
     hidden = frozenset(undisclosed(reconstruction, release))
     shown = [name for name in schema.names if name not in hidden]
-    persons = persons_of(population, block)
-    records = sorted(reconstruction.point[reconstruction.block == position].tolist())
+    persons = points_of(population, block)
+    records = points_of(reconstruction, position)
     cards: list[Card | None] = [None] * len(persons)
 
     def pair(resolution: Resolution, match: str | Literal[False]) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from experiments.scoring.caveats import unfinished
 from experiments.scoring.intervals import over_trials
+from experiments.scoring.scores import RATES
 from experiments.studies.example import Example
 from experiments.studies.study import Study
 
@@ -35,6 +36,7 @@ COLUMNS = {
     "timed_out_blocks": "Blocks of any size that ran out of time. Above 0, risk is understated.",
     "infeasible_blocks": "Blocks of any size for which the attack found no records that fit.",
     "cell_error": "Mean absolute error of the release's leaf cells, empty blocks included.",
+    "subtotal_error": "The same for the cells that are sums of leaves.",
     "total_error": "The same for a block's total population; empty if no cell gives it.",
     "delta": "The guarantee's delta.",
     "rho": "The guarantee's zCDP parameter, if it has one.",
@@ -106,13 +108,12 @@ def file_names(with_example: bool) -> list[str]:
 
 def tidy(rows: list[dict[str, object]]) -> pd.DataFrame:
     """The rows as a table, without the size classes that hold nobody."""
-    numbers = ["budget", "epsilon", "delta", "rho", "cell_error", "total_error"]
-    rates = ["match_rate", "agreement", "precision", "baseline"]
+    measures = [*RATES, "cell_error", "subtotal_error", "total_error"]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(
-        dict.fromkeys(numbers + rates, float)
+        dict.fromkeys([*measures, "budget", "epsilon", "delta", "rho"], float)
         | dict.fromkeys(["timed_out_blocks", "infeasible_blocks"], "Int64")
     )
-    table = table.round(dict.fromkeys([*rates, "cell_error", "total_error"], 6))
+    table = table.round(dict.fromkeys(measures, 6))
     return table[(table["blocks"] > 0) | (table["block_size"] == "all")].reset_index(drop=True)
 
 

@@ -46,10 +46,11 @@ class People(_Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_size(cls, given: Any) -> Any:
-        if isinstance(given, dict) and given.get("file") is None and "persons" not in given:
-            return {"persons": 6000, "tracts": 2} | given
-        return given
+    def _generator_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("file") is not None:
+            return given
+        size = {} if "persons" in given else {"persons": 6000, "tracts": 2}
+        return size | {"preset": "national"} | given
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

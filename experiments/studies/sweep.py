@@ -11,7 +11,7 @@ from censuslab import CENSUS, InputError, Population, load_tables, read_populati
 from censuslab.files.atomic import check_output_folder, output_folder
 from censuslab.parallel import Progress, run_tasks, worker_count
 from experiments.scoring.guarantees import shared_terms
-from experiments.studies.example import Example, choose_block, describe, persons_of
+from experiments.studies.example import Example, View, choose_block, describe, points_of
 from experiments.studies.results import COLUMNS, Results, file_names, tidy
 from experiments.studies.study import Study
 from experiments.studies.trials import (
@@ -66,7 +66,7 @@ def sweep(
 
     table = tidy([row for outcome in outcomes for row in outcome.rows])
     results = Results(
-        study, table, None if block is None else _example(population, block, outcomes)
+        study, table, None if block is None else _example(study, population, block, outcomes)
     )
     if output is not None:
         with output_folder(output, kind="sweep") as folder:
@@ -107,21 +107,19 @@ def _rehearse(study: Study, trials: list[Trial]) -> None:
     shared_terms(pd.DataFrame(guarantees, columns=list(COLUMNS)))
 
 
-def _example(population: Population, block: int, outcomes: list[Outcome]) -> Example | None:
-    """The first attack's view of the block from raw tables, and under the first defense."""
-    views = [(outcome.rows[0], outcome.cards) for outcome in outcomes if outcome.cards is not None]
+def _example(
+    study: Study, population: Population, block: int, outcomes: list[Outcome]
+) -> Example | None:
+    """The first attack's views of the block: from raw tables, and under the first defense."""
+    views = [outcome.view for outcome in outcomes if outcome.view is not None]
     if not views:
         return None
-    shown, defended = views[:1], [v for v in views[1:] if v[0]["defense"] == views[1][0]["defense"]]
-    if defended:
-        shown.append(min(defended, key=lambda view: _distance(view[0].get("epsilon"))))
-    columns = {}
-    for row, cards in shown:
-        promise = f", ε = {row['epsilon']:.3g}" if "epsilon" in row else ""
-        columns[f"{row['attack']} on {row['defense']} tables{promise}"] = cards
-    persons = tuple(describe(population.schema, point) for point in persons_of(population, block))
-    return Example(str(population.geography.blocks[block]), persons, columns)
+    shown = views[:1]
+    if defended := [view for view in views[1:] if view.defense == views[1].defense]:
+        shown.append(min(defended, key=_distance))
+    persons = tuple(describe(population.schema, point) for point in points_of(population, block))
+    return Example(persons, study.attacks[0].label, tuple(shown))
 
 
-def _distance(epsilon: float | None) -> float:
-    return abs(math.log(epsilon / _EXAMPLE_EPSILON)) if epsilon else math.inf
+def _distance(view: View) -> float:
+    return abs(math.log(view.epsilon / _EXAMPLE_EPSILON)) if view.epsilon else math.inf

@@ -1,11 +1,13 @@
 """One trial: publish once under one defense, run each attack on that release, and score it.
 
 A trial's random streams depend on the study's seed and on its own labels, budget and number alone.
-So it gives the same result in any worker, whatever else the study holds.
+So it gives the same result in any worker, whatever else the study holds. Defenses and attacks get
+copies, since a user's may well work in place.
 """
 
 import hashlib
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from experiments.plugins import make_attack, make_defense, takes_epsilon
 from experiments.scoring.classes import has_bins
 from experiments.scoring.scores import score
 from experiments.scoring.table_error import table_errors
-from experiments.studies.example import Card, line_up
+from experiments.studies.example import View, line_up
 from experiments.studies.study import RAW, DefenseEntry, Entry, Study
 
 _FIXED_BUDGETS = {"epsilon", "rho", "scale", "sigma"}
@@ -43,7 +45,9 @@ class Trial:
 
     def release(self) -> Release:
         tables = load_tables(self.study.tables)
-        return publish(self.population, tables, self.setting.defense(), self.seed("defense"))
+        return publish(
+            deepcopy(self.population), tables, self.setting.defense(), self.seed("defense")
+        )
 
     def seed(self, *stage: str) -> int:
         trial = (self.setting.entry.label, self.setting.budget, self.number)
@@ -51,10 +55,10 @@ class Trial:
 
 
 class Outcome(NamedTuple):
-    """A trial's rows of the results, and its first attack's records in the example block."""
+    """A trial's rows of the results, and its first attack's view of the example block."""
 
     rows: list[dict[str, Any]]
-    cards: list[Card | None] | None
+    view: View | None
 
 
 def stage_seed(seed: int, *stage: object) -> int:
@@ -95,23 +99,21 @@ def describe_guarantee(release: Release) -> dict[str, Any]:
 
 def run_trial(trial: Trial) -> Outcome:
     study, population, release = trial.study, trial.population, trial.release()
-    of_release = {
+    of_release: dict[str, Any] = {
         "defense": trial.setting.entry.label,
         "budget": trial.setting.budget,
         "trial": trial.number,
         **describe_guarantee(release),
         **table_errors(release, tabulate(population, load_tables(study.tables))),
     }
-    # One attack must not change what the next one sees.
-    for counts in release.counts.values():
-        counts.setflags(write=False)
     with_bins = [
         attribute.name for attribute in population.schema.attributes if has_bins(attribute)
     ]
     rows, cards = [], None
     for entry in study.attacks:
         rng = np.random.default_rng(trial.seed("attack", entry.label))
-        reconstruction = attack_of(study, entry)(release, rng)
+        copy = replace(release, counts=deepcopy(release.counts))
+        reconstruction = attack_of(study, entry)(copy, rng)
         scores = score(reconstruction, population, release, study.on)
         ends = reconstruction.status_counts()
         of_attack = {
@@ -125,4 +127,5 @@ def run_trial(trial: Trial) -> Outcome:
         rows += [of_release | of_attack | row for row in scores.rows()]
         if trial.example_block is not None and entry is study.attacks[0]:
             cards = line_up(reconstruction, release, population, trial.example_block)
-    return Outcome(rows, cards)
+    view = View(of_release["defense"], of_release.get("epsilon"), cards) if cards else None
+    return Outcome(rows, view)

@@ -184,7 +184,7 @@ def test_table_error_averages_over_published_leaves():
     noisy = Release.from_leaves(
         tables, exact.geography, {"street": leaves}, Perturbed(), Mechanism()
     )
-    assert table_errors(noisy, exact) == {"cell_error": 2, "total_error": 2}
+    assert table_errors(noisy, exact) == {"cell_error": 2, "subtotal_error": 2, "total_error": 2}
 
 
 def test_intervals_are_students():

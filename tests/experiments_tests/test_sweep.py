@@ -13,6 +13,21 @@ from experiments import Study, accuracy_vs_epsilon, figures, sweep
 from experiments.studies.results import COLUMNS, file_names
 
 DOCS = Path(__file__).parents[2] / "docs"
+ISLAND = """
+[schema]
+name = "island"
+levels = { parish = 1, street = 2 }
+
+[[schema.attributes]]
+name = "rooms"
+categories = { from = 1, to = 4 }
+roles = ["ordered"]
+groupings.binned = { small = [1, 2], large = [3, 4] }
+
+[[tables]]
+name = "SIZE"
+by = ["rooms:binned"]
+"""
 PLUGINS = """
 from dataclasses import dataclass, replace
 
@@ -33,6 +48,10 @@ def unproven(population, tables, rng, epsilon):
 
 def add_or_remove(population, tables, rng):
     return replace(tabulate(population, tables), guarantee=Guarantee(1, neighbours="add-remove"))
+
+def erase(population, tables, rng):
+    population.point[:] = 0
+    return tabulate(population, tables)
 
 def one_each(release, rng):
     block = np.arange(len(release.geography))
@@ -135,11 +154,32 @@ def test_curves_show_the_means_of_the_table():
 
 def test_the_example_block_lines_records_up_with_their_persons():
     example = sweep(small(tables="sf1-block", attacks=["ilp"], trials=1), jobs=1).example
-    assert list(example.columns) == ["ilp on raw tables", "ilp on laplace tables, ε = 30"]
-    for cards in example.columns.values():
-        for person, card in zip(example.persons, cards, strict=False):
+    assert [view[:2] for view in example.views] == [("raw", None), ("laplace", 30)]
+    for view in example.views:
+        for person, card in zip(example.persons, view.cards, strict=False):
             assert card is None or (card.text == person) == (card.match == "exact")
-    assert all(card.match for card in example.columns["ilp on raw tables"])
+    assert all(card.match for card in example.views[0].cards)
+
+
+def test_a_study_on_the_users_own_schema():
+    Path("input").mkdir()
+    Path("input/island.toml").write_text(ISLAND)
+    Path("input/homes.csv").write_text("block,rooms\nA1,1\nA1,4\nA2,3\n")
+    Path("input/homes.blocks.csv").write_text("block\nA1\nA2\nA3\n")
+    settings = 'tables = "island.toml"\ntrials = 1\nepsilons = [5]\n'
+    Path("input/study.toml").write_text(settings)
+    with pytest.raises(InputError, match="name a person file"):
+        sweep("input/study.toml")
+    Path("input/study.toml").write_text(settings + 'population.file = "homes.csv"')
+    results = sweep("input/study.toml", jobs=1)
+    assert overall(results).query("defense == 'raw'")["match_rate"].tolist() == [1, 1]
+    assert figures.match_rate(results.table).axes[0].get_title() == "Binned rooms"
+
+
+def test_a_defense_that_works_in_place_cannot_change_the_truth():
+    study = small(defenses=["mine.py:erase"], attacks=["ilp"], tables="sf1-block")
+    rates = overall(sweep(study, jobs=1)).groupby("defense")["match_rate"].mean()
+    assert rates["erase"] < 0.1 < 0.9 < rates["raw"]
 
 
 def test_a_users_persons_are_never_drawn(censuslab):
