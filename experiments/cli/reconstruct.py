@@ -36,8 +36,7 @@ def reconstruct(
     from experiments.plugins import make_attack
     from experiments.scoring.caveats import unfinished
 
-    inputs = [*sources, *(file for folder in sources for file in folder.glob("*"))]
-    check_records_output(output, inputs, "reconstruction")
+    check_records_output(output, sources, "reconstruction")
     if export is not None:
         check_output_folder(export, kind="programs")
     reading = read_tables(sources, product)
@@ -50,7 +49,7 @@ def reconstruct(
             with output_folder(export, kind="programs") as folder:
                 programs = attack.export_programs(release, folder)
         records = chosen(release, np.random.default_rng(seed))
-    write_reconstruction(records, output, inputs)
+    write_reconstruction(records, output, sources)
 
     ends = records.status_counts()
     lines = [

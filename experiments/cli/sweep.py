@@ -68,12 +68,12 @@ def show(results: "Results", output: Path, as_json: bool = False) -> None:
     """Print a sweep's short table, and where its files are."""
     from experiments.studies.results import file_names
 
-    summary, first = results.summary(), results.table.iloc[0]
+    summary, first, trials = results.summary(), results.table.iloc[0], results.study.trials
     files = file_names(results.example is not None)
     figures = [name.removesuffix(".png") for name in files if name.endswith(".png")]
     lines = [
         f"Match rate ({first['resolution']}) of {first['persons']:,} persons, "
-        f"mean of {results.study.trials} trials:",
+        f"mean of {trials} {'trial' if trials == 1 else 'trials'}:",
         "",
         *columns(_rows(summary)),
         "",

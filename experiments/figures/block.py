@@ -40,9 +40,8 @@ def example_block(example: Example) -> Figure:
         records = [card for card in cards if card]
         matched = sum(bool(card.match) for card in records)
         promise = "" if epsilon is None else f", ε = {epsilon:.3g}"
-        axis.set_title(
-            f"From {display(defense)} tables{promise}\n{matched} of {len(records)} records match"
-        )
+        tally = f"{matched} of {size} found, {len(records) - matched} wrong"
+        axis.set_title(f"From {display(defense)} tables{promise}\n{tally}")
         _column(axis, cards, rows)
 
     kinds = {card.match for view in example.views for card in view.cards if card}

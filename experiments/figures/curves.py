@@ -115,14 +115,17 @@ def _series(axis: Axes, points: pd.DataFrame, look: dict[str, Any]) -> None:
     colour = look["color"]
     band: dict[str, Any] = {"color": colour, "alpha": 0.18, "linewidth": 0}
     placed = _on_axis(points)
-    for point in points[~placed].itertuples():
-        axis.axhline(point.mean, **look, zorder=1.9).set_marker("")
-        if np.isfinite(point.low):
+    levels = points[~placed]
+    for point in levels.itertuples():
+        line = axis.axhline(point.mean, **look, zorder=1.9)
+        line.set_marker("")
+        if len(levels) > 1:
+            # Many bands would hide each other, and a label inside would seem to claim an epsilon.
+            line.set_linewidth(0.6)
+            where, text = axis.get_yaxis_transform(), f"{point.budget:g}"
+            axis.text(1.01, point.mean, text, transform=where, va="center", size=6, color=colour)
+        elif np.isfinite(point.low):
             axis.axhspan(point.low, point.high, **band)
-        if np.isfinite(point.budget):
-            where = axis.get_yaxis_transform()
-            text = f"budget {point.budget:g}"
-            axis.text(0.99, point.mean, text, transform=where, ha="right", va="bottom", fontsize=6)
     curve = points[placed].sort_values("epsilon")
     if len(curve):
         axis.plot(curve["epsilon"], curve["mean"], **look)
@@ -225,6 +228,8 @@ def _notes(table: pd.DataFrame) -> list[str]:
         notes.append(
             f"Smaller ε means more noise; it holds for {terms[0]} neighbours at δ = {terms[1]:g}."
         )
+    if table["budget"][~_on_axis(table)].nunique() > 1:
+        notes.append("Thin level lines have no bands; the number beside each is its budget.")
     for invariants, rows in table.groupby("invariants", sort=False):
         notes.append(
             f"Not protected by {' or '.join(map(display, rows['defense'].unique()))}: {invariants}."

@@ -182,8 +182,7 @@ def test_a_defense_that_works_in_place_cannot_change_the_truth():
     assert rates["erase"] < 0.1 < 0.9 < rates["raw"]
 
 
-def test_a_users_persons_are_never_drawn(censuslab):
-    sweep(small(defenses=[], trials=1), "results", jobs=1)
+def test_a_users_persons_are_never_drawn():
     Path("one.csv").write_text(
         "block,sex,age,race,ethnicity\n390599771001000,male,7,white,hispanic\n"
     )
@@ -245,6 +244,12 @@ def test_a_mistake_in_a_study_file_is_named(text, cause):
     Path("study.toml").write_text(text + "\n")
     with pytest.raises(InputError, match=f"study.toml: .*{cause}"):
         Study.read("study.toml")
+
+
+def test_run_starts_a_ready_made_experiment(censuslab, monkeypatch):
+    monkeypatch.setattr(accuracy_vs_epsilon, "STUDY", small(defenses=[], trials=1))
+    assert "one_each" in censuslab("run accuracy_vs_epsilon -o there").out
+    assert set(pd.read_csv("there/results.csv")["defense"]) == {"raw"}
 
 
 def test_the_script_is_the_default_study():
