@@ -64,7 +64,7 @@ class Classes:
     @cached_property
     def counted(self) -> np.ndarray:
         """Whether any cell counts a person at each point. The others cannot be reconstructed."""
-        return sum(cells.weights.sum(axis=0) for cells in self.cells.values()) > 0
+        return np.any([cells.weights.sum(axis=0) for cells in self.cells.values()], axis=0)
 
     @cached_property
     def public_shares(self) -> np.ndarray:

@@ -23,14 +23,17 @@ class Sparse(NamedTuple):
         return cls(*(array.astype(np.int64, copy=False) for array in arrays))
 
 
+_COMMON = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def kernel(function: Function) -> Function:
     """A function that Python calls. It is cached on disk, and lets other threads run."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return numba.njit(cache=True, nogil=True, **_COMMON)(function)
 
 
 def builder(function: Function) -> Function:
     """A function that only compiled code calls, and that allocates arrays."""
-    return numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    return numba.njit(no_cpython_wrapper=True, **_COMMON)(function)
 
 
 def inner(function: Function) -> Function:
@@ -38,9 +41,12 @@ def inner(function: Function) -> Function:
 
     It keeps no reference counts, which would otherwise cost more than the work that it does.
     """
-    return numba.njit(
-        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-    )(function)
+    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_COMMON)(function)
+
+
+def inlined(function: Function) -> Function:
+    """An `inner` function so short or so hot that even passing its arguments would show."""
+    return numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_COMMON)(function)
 
 
 def random_stream(rng: np.random.Generator) -> np.ndarray:
@@ -48,7 +54,7 @@ def random_stream(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 
-@inner
+@inlined
 def uniform(stream: np.ndarray) -> float:
     """The stream's next number in [0, 1)."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -58,7 +64,7 @@ def uniform(stream: np.ndarray) -> float:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@inner
+@inlined
 def below(stream: np.ndarray, limit: int) -> int:
     """A random integer from 0 to `limit - 1`."""
     return int(uniform(stream) * limit)

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from attack.classes import Classes
 from attack.exact.model import Model
 from attack.exact.system import build_system
 from attack.noisy.evidence import read_evidence
-from attack.noisy.program import misfit_programs
+from attack.noisy.program import misfit_program
 from attack.noisy.space import Space
 from attack.shards import at_base_level, cut, shard_bounds, units
 from censuslab import Release, Schema
@@ -60,8 +61,10 @@ def _exact(model: Model, shard: Release) -> Iterator[_Labelled]:
 
 
 def _noisy(space: Space, classes: Classes, shard: Release) -> Iterator[_Labelled]:
-    for program, block, kind in misfit_programs(space, shard, read_evidence(shard, classes)):
-        yield program, block, space.points[kind]
+    evidence = read_evidence(shard, classes)
+    for start, stop in pairwise(units(shard).starts):
+        posed = misfit_program(space, shard, evidence, range(start, stop))
+        yield posed.program, posed.block, space.points[posed.kind]
 
 
 def _write_points(schema: Schema, points: np.ndarray, path: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from attack.classes import Classes
 from attack.exact.attack import ExactAttack
@@ -46,12 +47,13 @@ def reconstruct(
 
     tasks = zip(bounds, np.random.default_rng(rng).spawn(len(bounds)), strict=True)
     results = [Found(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int8))]
-    for (_, stop), found in zip(
-        bounds, run_tasks(attack_shard, tasks, jobs, threads=True), strict=True
-    ):
-        results.append(found)
-        if progress:
-            progress(stop, len(release.geography))
+    # Threads only slow matrices this small, and their number would change the rounding.
+    with threadpool_limits(1):
+        outcomes = run_tasks(attack_shard, tasks, jobs, threads=True)
+        for (_, stop), found in zip(bounds, outcomes, strict=True):
+            results.append(found)
+            if progress:
+                progress(stop, len(release.geography))
     block, point, status = map(np.concatenate, zip(*results, strict=True))
     if (status == Status.INFEASIBLE).any():
         raise contradiction(release, status, _impossible)

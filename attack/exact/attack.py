@@ -7,11 +7,11 @@ import numpy as np
 from attack.arrays import starts_of
 from attack.classes import Classes
 from attack.exact.model import Model
-from attack.exact.parts import Parts
 from attack.exact.solve import solve_system
 from attack.exact.system import System, build_system
 from attack.exact.verify import Verifier
 from attack.guess import Found, Options, PointMenu, deal
+from attack.search.parts import Parts
 from attack.settings import Settings
 from attack.shards import units
 from censuslab import Release, Status

@@ -26,7 +26,7 @@ def contradiction(
         others = [other for other in area.tables.names if other != name]
         if others and _has_cells(fewer := area.select(others)) and impossible(fewer):
             area = fewer
-    names, coarsest = area.tables.names, next(reversed(area.counts))
+    names, coarsest = area.tables.names, list(area.counts)[-1]
     cause = (
         f"table {names[0]} contradicts itself"
         if len(names) == 1

@@ -74,7 +74,7 @@ def _links(classes: Classes) -> Links:
     complete = np.bincount(of_edge, minlength=count) == lefts * rights
     # Where a component lacks some edges, each of its classes is a link of its own.
     label = np.where(complete[of_edge], of_edge, count + left).astype(np.int64)
-    seen_above = sum(cells.weights.sum(axis=0) for cells in list(classes.cells.values())[1:]) > 0
+    seen_above = np.any([cells.weights.sum(axis=0) for cells in classes.cells.values()][1:], axis=0)
     useful = np.isin(label, label[seen_above[points]])
     link = np.unique(label[useful], return_inverse=True)[1]
     of_class[left[useful]] = link

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.compiled import random_stream
-from attack.exact.parts import Parts
-from attack.exact.repair import repair_parts
 from attack.exact.system import System
+from attack.search.parts import Parts
+from attack.search.repair import repair_parts
 from attack.settings import Settings
 from censuslab import Status
 from censuslab.solver import solve
@@ -34,9 +34,7 @@ def solve_system(
                 values[columns] = solved
         return Solution(values, status)
     values = np.zeros(len(parts.variables), np.int64)
-    for part in np.flatnonzero(~repair_parts(parts.packed, values, random_stream(rng))):
-        answer = solve(parts.program(part), settings.general_solver, settings.time_limit)
-        values[parts.columns(part)] = 0 if answer.values is None else answer.values
-        unit = system.unit[parts.variables[parts.packed.starts[part]]]
-        status[unit] = max(status[unit], answer.status)
+    solved_parts = repair_parts(parts.packed, values, random_stream(rng))
+    outcomes = parts.hand_over(~solved_parts, values, settings.time_limit)
+    np.maximum.at(status, system.unit[parts.variables], outcomes[parts.part_of])
     return Solution(parts.whole(values), status)

@@ -64,7 +64,8 @@ class System:
 
 
 class _Layer(NamedTuple):
-    """One level's row values (areas by rows), and which of those areas each unknown's area is in."""
+    """One level's row values (areas by rows), and which of those areas each unknown's area is
+    in."""
 
     weights: sparse.csc_array
     values: np.ndarray

@@ -1,6 +1,6 @@
 """The attack on a shard of noisy tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,17 +9,17 @@ from attack.classes import Classes
 from attack.guess import Found, Options, PointMenu, deal
 from attack.noisy.chain import pack_kinds
 from attack.noisy.evidence import read_evidence
-from attack.noisy.misfit import Fitted, least_misfit
+from attack.noisy.misfit import Fitted, fit_blocks, least_misfit
 from attack.noisy.moves import Kinds
 from attack.noisy.posterior import Posterior, most_probable, sample_posterior
 from attack.noisy.problem import Problem
 from attack.noisy.space import Space
 from attack.settings import Settings
 from attack.shards import units
-from censuslab import Perturbed, Release, Status
+from censuslab import Exact, Perturbed, Release, Status
 
-# Below this noise scale a chain cannot find its way to the tables, and starts from the best fit.
-_SMALL_NOISE = 0.6
+# The best fit lies closer to the numbers than the truth does.
+_OVERFIT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +36,26 @@ class NoisyAttack:
         return cls(classes, space, pack_kinds(space, classes), PointMenu.of(classes), settings)
 
     def __call__(self, shard: Release, rng: np.random.Generator) -> Found:
-        problem = Problem(self.space, self.kinds, shard, read_evidence(shard, self.classes))
+        class_of = self.classes.block.class_of[self.space.points]
+        evidence = read_evidence(shard, self.classes)
+        problem = Problem(self.space, self.kinds, class_of, shard, evidence)
         unit_of_block = units(shard).of_block
         if self.settings.method == "ilp":
             block, kind, status = least_misfit(problem, self.settings, rng)
             fine = self.classes.fine.class_of[self.space.points[kind]]
             return Found(block, self.menu.choose(block, fine), status[unit_of_block])
-        unstated = any(isinstance(law, Perturbed) for law in shard.noise.values())
-        scale = next(iter(problem.evidence.values())).scale.min(initial=np.inf)
         start, status = None, np.where(problem.housing, Status.FEASIBLE, Status.OPTIMAL)
-        if unstated or scale < _SMALL_NOISE or not self.settings.compiled:
-            start = least_misfit(problem, self.settings, rng)
-            status = np.maximum(
-                status, np.where(start.status > Status.FEASIBLE, start.status, 0)[unit_of_block]
-            )
-        if start and unstated:
-            evidence = read_evidence(shard, self.classes, _apparent_scale(problem, start))
-            problem = Problem(self.space, self.kinds, shard, evidence)
-        class_of = self.classes.block.class_of[self.space.points]
-        posterior = sample_posterior(problem, class_of, start, rng)
+        laws = {type(law) for law in shard.noise.values()}
+        if laws & {Exact, Perturbed} or not self.settings.compiled:
+            fitted = least_misfit(problem, self.settings, rng)
+            start, failed = fitted[:2], fitted.status * (fitted.status > Status.FEASIBLE)
+            status = np.maximum(status, failed[unit_of_block])
+            if Perturbed in laws:
+                evidence = read_evidence(shard, self.classes, _apparent_scale(problem, fitted))
+                problem = replace(problem, evidence=evidence)
+        elif problem.small_noise:  # a chain would not find its way to the tables
+            start = fit_blocks(problem, self.settings.time_limit, rng)
+        posterior = sample_posterior(problem, start, rng)
         keep = most_probable(posterior)
         block, item = posterior.block[keep], posterior.item[keep]
         fine = self._details(problem, posterior, block, item)
@@ -85,14 +86,16 @@ class NoisyAttack:
         sampled.sort()
         seen = np.searchsorted(sampled, keys, "right") - np.searchsorted(sampled, keys)
         public = np.bincount(classes.fine.class_of, classes.public_shares)
-        public /= np.bincount(parent, public)[parent]
+        public = public / np.bincount(parent, public)[parent]
         return fine[deal(block, item, menu, Options(starts, seen + public[fine]))]
 
 
 def _apparent_scale(problem: Problem, fitted: Fitted) -> float:
     """The scale of unstated noise, from how far the best records stay from the numbers."""
     level, errors = next(iter(problem.errors(fitted.block, fitted.kind).items()))
-    published = problem.evidence[level].published[problem.housing]
-    mean_error = errors[problem.housing].sum() / max(published.sum(), 1)
+    # Rounding and its kin leave zeros alone, so only cells that count someone show the noise.
+    cells = problem.evidence[level]
+    active = (cells.published & ((cells.numbers != 0) | (errors > 0)))[problem.housing]
+    mean_error = _OVERFIT * errors[problem.housing].sum() / max(active.sum(), 1)
     # Discrete Laplace noise of scale b has the mean size 1 / sinh(1 / b).
     return float(1 / np.arcsinh(1 / max(mean_error, 1e-4)))

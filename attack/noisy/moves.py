@@ -1,15 +1,15 @@
 """Metropolis-Hastings moves on one block's list of persons.
 
-The target is the prior of `attack.noisy.prior` times the exponential of minus the cells' costs. Each
-move keeps it: add or remove a person, change a person's attributes, or swap attributes between two
-persons, which leaves most cells as they are and so still works where the noise is small.
+The target is the prior of `attack.noisy.prior` times the exponential of minus the cells' costs.
+Each move keeps it: add or remove a person, change a person's attributes, or swap attributes between
+two persons, which leaves most cells as they are and so still works where the noise is small.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from attack.compiled import below, inner, uniform
+from attack.compiled import below, inlined, uniform
 
 
 class Kinds(NamedTuple):
@@ -60,7 +60,7 @@ class Block(NamedTuple):
     stream: np.ndarray
 
 
-@inner
+@inlined
 def enter(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
     """Count a person into the urns, or out of them."""
     group = kinds.group[kind]
@@ -68,7 +68,7 @@ def enter(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
     block.band_weight[kinds.urn[kind]] += sign
 
 
-@inner
+@inlined
 def _chance(kinds: Kinds, block: Block, kind: int) -> float:
     """The urns' weight for one more person of this kind, but for a factor of the block's size."""
     group, count = kinds.group[kind], block.group_count[kinds.group[kind]]
@@ -76,31 +76,37 @@ def _chance(kinds: Kinds, block: Block, kind: int) -> float:
     return (block.group_weight[group] + count) * band * block.within_band[kinds.profile[kind]]
 
 
-@inner
-def _cost(kinds: Kinds, block: Block, kind: int, sign: int) -> float:
-    """The change in the cells' cost if a person of this kind came or left."""
+@inlined
+def _cost(kinds: Kinds, block: Block, kind: int, sign: int, apply: bool) -> float:
+    """The change in the cells' cost when a person of this kind comes or leaves."""
     change = np.float32(0)
     for entry in range(kinds.starts[kind], kinds.starts[kind + 1]):
         cell, step = kinds.cell[entry], np.float32(sign) * kinds.weight[entry]
         before = block.excess[cell]
         after = before + step
-        change += block.linear[cell] * (abs(after) - abs(before))
-        change += block.quadratic[cell] * step * (after + before)
-    return change
+        linear = block.linear[cell] * (abs(after) - abs(before))
+        change += linear + block.quadratic[cell] * step * (after + before)
+        if apply:
+            block.excess[cell] = after
+    return float(change)
 
 
-@inner
-def shift(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
+@inlined
+def _shift(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
     for entry in range(kinds.starts[kind], kinds.starts[kind + 1]):
         block.excess[kinds.cell[entry]] += np.float32(sign) * kinds.weight[entry]
 
 
-@inner
+@inlined
 def _accept(block: Block, odds: float, cost: float) -> bool:
-    return cost < 40 and uniform(block.stream) < odds * np.exp(-cost)
+    draw = uniform(block.stream)
+    # Most moves fail against the start of the exponential's series, which is cheaper.
+    if cost > 0 and draw * (1 + cost * (1 + cost * (0.5 + cost / 6))) >= odds:
+        return False
+    return draw < odds * np.exp(-cost)
 
 
-@inner
+@inlined
 def _note(block: Block, left: int, came: int) -> None:
     row = block.size[1]
     if row < len(block.log):
@@ -108,7 +114,7 @@ def _note(block: Block, left: int, came: int) -> None:
         block.size[1] += 1
 
 
-@inner
+@inlined
 def _draw_group(kinds: Kinds, block: Block, others: int) -> int:
     """Half the time the group of one of the first `others` persons, or else from the lottery."""
     pick = below(block.stream, 2 * others)
@@ -117,19 +123,19 @@ def _draw_group(kinds: Kinds, block: Block, others: int) -> int:
     return block.new_groups[below(block.stream, len(block.new_groups))]
 
 
-@inner
+@inlined
 def _group_proposal(block: Block, group: int, others: int) -> float:
     if not others:
         return block.group_chance[group]
     return 0.5 * (block.group_chance[group] + block.group_count[group] / others)
 
 
-@inner
+@inlined
 def _draw_profile(block: Block) -> int:
     return block.new_profiles[below(block.stream, len(block.new_profiles))]
 
 
-@inner
+@inlined
 def _to_the_end(block: Block) -> int:
     """Exchange a random person with the last, and return that person's kind."""
     last, chosen = block.size[0] - 1, below(block.stream, block.size[0])
@@ -138,7 +144,7 @@ def _to_the_end(block: Block) -> int:
     return kind
 
 
-@inner
+@inlined
 def _birth_odds(kinds: Kinds, block: Block, kind: int, others: int) -> float:
     """The prior's odds for this person beside `others`, over the chance of proposing the person."""
     prior = block.growth[min(others, len(block.growth) - 1)] * _chance(kinds, block, kind)
@@ -148,14 +154,14 @@ def _birth_odds(kinds: Kinds, block: Block, kind: int, others: int) -> float:
     )
 
 
-@inner
+@inlined
 def add(kinds: Kinds, block: Block, capacity: int) -> None:
     others = block.size[0]
     kind = _draw_profile(block) * len(block.group_count) + _draw_group(kinds, block, others)
     if others == capacity or not kinds.allowed[kind]:
         return
-    if _accept(block, _birth_odds(kinds, block, kind, others), _cost(kinds, block, kind, 1)):
-        shift(kinds, block, kind, 1)
+    if _accept(block, _birth_odds(kinds, block, kind, others), _cost(kinds, block, kind, 1, False)):
+        _shift(kinds, block, kind, 1)
         enter(kinds, block, kind, 1)
         block.persons[others] = kind
         block.size[0] += 1
@@ -163,20 +169,20 @@ def add(kinds: Kinds, block: Block, capacity: int) -> None:
         _note(block, -1, kind)
 
 
-@inner
+@inlined
 def remove(kinds: Kinds, block: Block) -> None:
     kind = _to_the_end(block)
-    cost = _cost(kinds, block, kind, -1)
+    cost = _cost(kinds, block, kind, -1, False)
     enter(kinds, block, kind, -1)
     if _accept(block, 1 / _birth_odds(kinds, block, kind, block.size[0] - 1), cost):
-        shift(kinds, block, kind, -1)
+        _shift(kinds, block, kind, -1)
         block.size[0] -= 1
         _note(block, kind, -1)
     else:
         enter(kinds, block, kind, 1)
 
 
-@inner
+@inlined
 def change(kinds: Kinds, block: Block) -> None:
     """Give one person another group, another profile, or another bin on one axis."""
     old, others = _to_the_end(block), block.size[0] - 1
@@ -200,17 +206,15 @@ def change(kinds: Kinds, block: Block) -> None:
         new = profile * len(block.group_count) + kinds.group[old]
         odds = block.profile_chance[kinds.profile[old]] / block.profile_chance[profile]
     if new != old and kinds.allowed[new]:
-        cost = _cost(kinds, block, old, -1)
-        shift(kinds, block, old, -1)
-        cost += _cost(kinds, block, new, 1)
+        cost = _cost(kinds, block, old, -1, True) + _cost(kinds, block, new, 1, False)
         if _accept(block, odds * _chance(kinds, block, new) / _chance(kinds, block, old), cost):
             _note(block, old, new)
             block.persons[others] = old = new
-        shift(kinds, block, old, 1)
+        _shift(kinds, block, old, 1)
     enter(kinds, block, old, 1)
 
 
-@inner
+@inlined
 def swap(kinds: Kinds, block: Block, one: int, other: int, axis: int) -> None:
     """Exchange two persons' bins on an axis, or their groups if `axis` is past the last."""
     first, second = block.persons[one], block.persons[other]
@@ -226,14 +230,12 @@ def swap(kinds: Kinds, block: Block, one: int, other: int, axis: int) -> None:
         return
     cost, odds = 0.0, 1.0
     for kind in (first, second):
-        cost += _cost(kinds, block, kind, -1)
-        shift(kinds, block, kind, -1)
+        cost += _cost(kinds, block, kind, -1, True)
         enter(kinds, block, kind, -1)
         odds /= _chance(kinds, block, kind)
     for kind in (new_first, new_second):
-        cost += _cost(kinds, block, kind, 1)
+        cost += _cost(kinds, block, kind, 1, True)
         odds *= _chance(kinds, block, kind)
-        shift(kinds, block, kind, 1)
         enter(kinds, block, kind, 1)
     if _accept(block, odds, cost):
         block.persons[one], block.persons[other] = new_first, new_second
@@ -241,5 +243,5 @@ def swap(kinds: Kinds, block: Block, one: int, other: int, axis: int) -> None:
         _note(block, second, new_second)
         return
     for kind, sign in ((new_first, -1), (new_second, -1), (first, 1), (second, 1)):
-        shift(kinds, block, kind, sign)
+        _shift(kinds, block, kind, sign)
         enter(kinds, block, kind, sign)

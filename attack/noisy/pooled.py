@@ -9,7 +9,6 @@ Gaussian effects, which are fitted to the sums by damped Gauss-Newton steps.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from attack.noisy.evidence import Evidence
 from attack.noisy.space import Axis, Space
@@ -82,7 +81,7 @@ def fit_pooled(
         )
         scaled = jacobian.T / variance
         hessian = scaled @ jacobian + np.eye(len(z))
-        step = linalg.cho_solve(linalg.cho_factor(hessian), scaled @ (sums - means(z)) - z)
+        step = np.linalg.solve(hessian, scaled @ (sums - means(z)) - z)
         step /= max(1, np.abs(step).max() / 1.5)
         before = loss(z)
         while (after := loss(z + step)) > before and np.abs(step).max() > 1e-4:

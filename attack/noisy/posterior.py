@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.noisy.chain import Chain
-from attack.noisy.misfit import Fitted
 from attack.noisy.pooled import fit_pooled
 from attack.noisy.prior import Prior, learn, regional_prior
 from attack.noisy.problem import Problem
-from attack.noisy.sizes import fit_size_law
+from attack.noisy.sizes import Sizes, fit_size_law
 from attack.noisy.visit import Plan
 
 _LEARNING_ROUNDS, _SAMPLING_ROUNDS = 8, 8
@@ -35,19 +34,21 @@ class Posterior(NamedTuple):
 
 
 def sample_posterior(
-    problem: Problem, class_of: np.ndarray, start: Fitted | None, rng: np.random.Generator
+    problem: Problem, start: tuple[np.ndarray, np.ndarray] | None, rng: np.random.Generator
 ) -> Posterior:
-    """`class_of` is each kind's class. Without a `start`, the chain begins with a draw of the prior."""
+    """The chain begins with the blocks and kinds in `start`, or else with a draw of the prior."""
     first_prior, expected = _first_prior(problem)
     lengths = (expected + _MIN_LENGTH).astype(np.int64) * problem.housing
-    block, kind = start[:2] if start else _draw(problem, first_prior, expected, rng)
+    block, kind = start or _draw(problem, first_prior, expected, rng)
     chain, prior = problem.chain(block, kind, rng), first_prior
     ancestors = _ancestors(problem)
     steepest = np.array([_STEEPEST] + [_STEEPEST_ABOVE] * (len(problem.evidence) - 1))
     for warmth in np.geomspace(steepest[0] if start else 1, steepest[0], _LEARNING_ROUNDS):
         chain.advance(prior, Plan(lengths, _SWEEPS, 1.0, np.minimum(steepest, warmth)))
         prior = learn(first_prior, prior, problem.space, chain.block, chain.kind, ancestors)
-    return average(chain, prior, Plan(lengths, _SWEEPS, 1.0, steepest), class_of, _SAMPLING_ROUNDS)
+    return average(
+        chain, prior, Plan(lengths, _SWEEPS, 1.0, steepest), problem.class_of, _SAMPLING_ROUNDS
+    )
 
 
 def average(chain: Chain, prior: Prior, plan: Plan, class_of: np.ndarray, rounds: int) -> Posterior:
@@ -66,7 +67,8 @@ def average(chain: Chain, prior: Prior, plan: Plan, class_of: np.ndarray, rounds
 
 
 def most_probable(posterior: Posterior) -> np.ndarray:
-    """Which candidates to report. The threshold rises to its fixed point, by Dinkelbach's method."""
+    """Which candidates to report. The threshold rises to its fixed point, by Dinkelbach's
+    method."""
     block, probability, sizes = posterior.block, posterior.probability, posterior.sizes
     keep = np.ones(len(block), bool)
     for _ in range(12):
@@ -82,7 +84,7 @@ def _first_prior(problem: Problem) -> tuple[Prior, np.ndarray]:
         level: np.bincount(shard.areas(level).of_block, housing) > 0 for level in problem.evidence
     }
     pooled = fit_pooled(problem.space, problem.evidence, housed)
-    sizes = problem.sizes._make(column[housing] for column in problem.sizes)
+    sizes = Sizes(*(column[housing] for column in problem.sizes))
     inhabited = shard.geography.source != "listed"
     expected = np.zeros(len(housing))
     growth, expected[housing] = fit_size_law(

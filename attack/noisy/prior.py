@@ -106,7 +106,8 @@ def _fresh_draws(weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def _from_the_others(
     draws: np.ndarray, shares: np.ndarray, ancestors: list[np.ndarray], pooling: float
 ) -> np.ndarray:
-    """Each block's shares from every block's `draws` but its own, so that it cannot confirm itself."""
+    """Each block's shares from every block's `draws` but its own, so that it cannot confirm
+    itself."""
     for area in ancestors:
         totals = np.add.reduceat(draws, np.flatnonzero(np.diff(area, prepend=-1)))
         shares = _normalised(np.maximum(totals[area] - draws, 0) + pooling * shares)
@@ -116,7 +117,8 @@ def _from_the_others(
 def _refit(
     concentration: float, shares: np.ndarray, counts: np.ndarray, sizes: np.ndarray
 ) -> float:
-    """The nearby concentration under which urns of these `sizes` most likely gave these `counts`."""
+    """The nearby concentration under which urns of these `sizes` most likely gave these
+    `counts`."""
     trials = np.clip(concentration * _STEPS, 0.2, 2000)[:, None]
     likelihood = (gammaln(trials * shares + counts) - gammaln(trials * shares)).sum(axis=1)
     likelihood -= (gammaln(trials + sizes) - gammaln(trials)).sum(axis=1)

@@ -12,17 +12,28 @@ from attack.noisy.sizes import Sizes, estimate_sizes
 from attack.noisy.space import Space
 from censuslab import Release
 
+_SMALL_VARIANCE = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """`class_of` is each kind's class at the tables' resolution."""
+
     space: Space
     kinds: Kinds
+    class_of: np.ndarray
     shard: Release
     evidence: dict[str, Evidence]
 
     @property
     def housing(self) -> np.ndarray:
         return self.shard.geography.housing
+
+    @property
+    def small_noise(self) -> bool:
+        """Whether the block tables leave most of their cells as they were."""
+        cells = next(iter(self.evidence.values()))
+        return bool(len(cells.variance) and np.median(cells.variance) < _SMALL_VARIANCE)
 
     @cached_property
     def sizes(self) -> Sizes:

@@ -1,11 +1,11 @@
 """The integer program of least misfit.
 
-Each published cell has the equation `count - over + under = number`, and the cost is the sum of
-`(over + under) / scale`. An exact cell has no slack. A kind is left out where the cells that are not
-positive weigh at least as much as those that are: taking such a person away never raises the cost.
+A positive number has the equation `count - over + under = number`, and costs its weight for each
+unit of `over` and `under`. Any other number costs its weight for each person that it counts, plus a
+constant. An exact cell has no slack. A kind is left out where its positive cells weigh no more than
+its others, since taking such a person away never raises the cost.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +13,24 @@ from scipy import sparse
 
 from attack.noisy.evidence import Evidence
 from attack.noisy.space import Space
-from attack.shards import units
 from censuslab import Release
 from censuslab.solver import Program
 
+_BATCH = 64
+
 
 class MisfitProgram(NamedTuple):
-    """The program's first variables count the persons of each `block` and `kind`."""
+    """The program's first variables count the persons of each `block` and `kind`. The misfit is its
+    cost plus `constant`."""
 
     program: Program
     block: np.ndarray
     kind: np.ndarray
+    constant: float
+
+    def persons(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        counts = values[: len(self.kind)]
+        return np.repeat(self.block, counts), np.repeat(self.kind, counts)
 
 
 def misfit_weights(evidence: dict[str, Evidence]) -> dict[str, np.ndarray]:
@@ -33,54 +40,56 @@ def misfit_weights(evidence: dict[str, Evidence]) -> dict[str, np.ndarray]:
     return {level: least / cells.scale for level, cells in evidence.items()}
 
 
-def misfit_programs(
-    space: Space, shard: Release, evidence: dict[str, Evidence], wanted: np.ndarray | None = None
-) -> Iterator[MisfitProgram]:
-    """The program of each unit, or of the `wanted` ones."""
-    starts, weights = units(shard).starts, misfit_weights(evidence)
-    of_block = {level: shard.areas(level).of_block for level in evidence}
-    for unit in range(len(starts) - 1) if wanted is None else wanted:
-        blocks = np.arange(starts[unit], starts[unit + 1])
-        first, rows, columns = 0, [], []
-        for level, cells in evidence.items():
-            area = of_block[level][blocks]
-            span = slice(area[0], area[-1] + 1)
-            shape = cells.numbers[span].shape
-            rows.append(first + (area - area[0])[:, None] * shape[1] + np.arange(shape[1]))
-            first += shape[0] * shape[1]
-            arrays = (cells.numbers[span], cells.published[span], weights[level], cells.exact)
-            columns.append([np.broadcast_to(array, shape).ravel() for array in arrays])
-        numbers, published, weight, exact = map(np.concatenate, zip(*columns, strict=True))
-        housed = shard.geography.housing[blocks]
-        yield _program(
-            space, blocks[housed], np.hstack(rows)[housed], numbers, published, weight, exact
-        )
-
-
-def _program(
+def misfit_program(
     space: Space,
-    blocks: np.ndarray,
-    rows: np.ndarray,
-    numbers: np.ndarray,
-    published: np.ndarray,
-    weight: np.ndarray,
-    exact: np.ndarray,
+    shard: Release,
+    evidence: dict[str, Evidence],
+    blocks: range,
+    dearest: float = np.inf,
+    kinds: np.ndarray | None = None,
 ) -> MisfitProgram:
-    """`rows` is blocks by the space's cells, and gives each one's place in the other arrays."""
-    gain = np.where(exact, 1e9, weight) * np.where(numbers > 0, 1, -1) * published
-    which, kind = np.nonzero(gain[rows] @ space.weights > 1e-9)
-    entries = space.weights[:, kind].tocoo()
-    persons = sparse.csr_array(
-        (entries.data, (rows[which[entries.col], entries.row], entries.col)),
-        (len(numbers), len(kind)),
-    )
-    slack = sparse.eye_array(len(numbers), dtype=np.int64, format="csc")[:, published & ~exact]
-    cost = np.concatenate([np.zeros(len(kind)), np.tile(weight[published & ~exact], 2)])
+    """The program of a run of blocks, on the levels of `evidence`.
+
+    `dearest` and `kinds` make it a smaller program that may miss the optimum: it then has only
+    those kinds, and only where a person costs no more than that.
+    """
+    weights, first, places, columns = misfit_weights(evidence), 0, [], []
+    for level, cells in evidence.items():
+        area = shard.areas(level).of_block[blocks]
+        span = slice(area[0], area[-1] + 1)
+        shape = cells.numbers[span].shape
+        places.append(first + (area - area[0])[:, None] * shape[1] + np.arange(shape[1]))
+        first += shape[0] * shape[1]
+        arrays = (cells.numbers[span], cells.published[span], weights[level], cells.exact)
+        columns.append([np.broadcast_to(array, shape).ravel() for array in arrays])
+    numbers, published, weight, exact = map(np.concatenate, zip(*columns, strict=True))
+    place = np.hstack(places)
+    kinds = np.arange(len(space)) if kinds is None else kinds
+    by_kind = space.weights[: place.shape[1]].T.tocsr()[kinds].astype(np.float32)
+
+    heft = (np.where(exact, 1e6, weight) * published).astype(np.float32)
+    against, towards = heft * (numbers <= 0), heft * (numbers > 0)
+    housed = np.flatnonzero(shard.geography.housing[blocks])
+    found = [(np.zeros(0, int), np.zeros(0, int))]
+    for batch in np.split(housed, range(_BATCH, len(housed), _BATCH)):
+        price = by_kind @ against[place[batch]].T
+        worth = (price <= min(dearest, 1e5)) & (price < by_kind @ towards[place[batch]].T)
+        which, kind = np.nonzero(worth.T)
+        found.append((batch[which], kind))
+    block, kind = map(np.concatenate, zip(*found, strict=True))
+
+    entries = by_kind[kind].tocoo()
+    cell = place[block[entries.row], entries.col]
+    persons = sparse.csr_array((entries.data, (cell, entries.row)), (len(numbers), len(kind)))
+    rows = np.flatnonzero(published & ((numbers > 0) | (exact & (numbers < 0))))
+    slack = sparse.eye_array(len(rows), format="csc")[:, ~exact[rows]]
+    cost = np.concatenate([(weight * (against > 0)) @ persons, np.tile(weight[rows] @ slack, 2)])
     program = Program(
-        sparse.hstack([persons, -slack, slack], format="csr", dtype=np.int64)[published],
-        numbers[published].astype(np.int64),
+        sparse.hstack([persons[rows], -slack, slack], format="csr", dtype=np.int64),
+        numbers[rows].astype(np.int64),
         np.full(len(cost), np.inf),
         cost,
         implied=np.arange(len(cost)) >= len(kind),
     )
-    return MisfitProgram(program, blocks[which], kind)
+    constant = float(weight @ np.maximum(-numbers, 0))
+    return MisfitProgram(program, block + blocks.start, kinds[kind], constant)

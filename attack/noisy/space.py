@@ -86,7 +86,7 @@ def _axis(classes: Classes, attribute: Attribute) -> Axis:
     bin_of = np.array([seen.setdefault(piece.tobytes(), len(seen)) for piece in slices])
     if attribute.public_shares is None and "clustered" in attribute.roles:
         # Tables merge rare categories, so a bin of many is no likelier than a bin of one.
-        shares = np.ones(len(seen))
+        shares: np.ndarray = np.ones(len(seen))
     else:
         shares = np.bincount(bin_of, attribute.public_shares)
     return Axis(attribute, bin_of, shares / shares.sum())

@@ -78,7 +78,8 @@ def _store_cells(fit: Fit, b: int, block: Block) -> None:
 
 @inner
 def _fill_lottery(shares: np.ndarray, tickets: np.ndarray, chance: np.ndarray) -> None:
-    """One ticket for everyone, and the rest by shares. `chance` is each one's part of the tickets."""
+    """One ticket for everyone, and the rest by shares. `chance` is each one's part of the
+    tickets."""
     given, total = 0, 0.0
     for item in range(len(shares)):
         total += shares[item]

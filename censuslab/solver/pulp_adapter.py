@@ -17,20 +17,23 @@ from censuslab.solver.program import Answer, Program
 # PuLP 3 calls the CBC that it ships deprecated, though it is the only one that its users have.
 warnings.filterwarnings("ignore", "PULP_CBC_CMD is deprecated", DeprecationWarning)
 
+_CBC = ("PULP_CBC_CMD", "COIN_CMD")
+
 
 @cache
 def find_solver(name: str) -> str:
     """PuLP's name for an installed solver, such as COIN_CMD for "cbc"."""
     wanted = name.upper()
-    aliases = ("PULP_CBC_CMD", "COIN_CMD") if wanted == "CBC" else (wanted, f"{wanted}_CMD")
+    aliases = _CBC if wanted == "CBC" else (wanted, f"{wanted}_CMD")
     installed = pulp.listSolvers(onlyAvailable=True)
     for candidate in installed:
         if candidate.upper() in aliases:
             return candidate
     hint = "; install CBC with: pip install 'pulp[cbc]'" if wanted == "CBC" else ""
+    names = {"cbc" if s in _CBC else s.lower().removesuffix("_cmd") for s in installed}
     raise InputError(
         f"solver '{name}' is not installed; choose from "
-        f"{', '.join(['auto', 'highs', *installed])}{hint}"
+        f"{', '.join(['auto', *sorted({'highs', *names})])}{hint}"
     )
 
 

@@ -14,7 +14,6 @@ from experiments.cli.reconstruct import reconstruct
 from experiments.cli.score import score
 from experiments.cli.sweep import run, sweep
 from experiments.cli.terminal import explaining_mistakes
-from experiments.threads import single_threaded_blas
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -50,5 +49,4 @@ def _overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    with single_threaded_blas():
-        app(arguments, prog_name="censuslab")
+    app(arguments, prog_name="censuslab")

@@ -23,7 +23,6 @@ from experiments.studies.trials import (
     settings,
     stage_seed,
 )
-from experiments.threads import single_threaded_blas
 
 # The example block shows the release nearest to this epsilon, where the default tables are neither
 # lost in noise nor as good as raw.
@@ -61,10 +60,9 @@ def sweep(
     if workers > 1 and any(entry.name.lower() in attack.METHODS for entry in study.attacks):
         attack.warm_up()
     outcomes = []
-    with single_threaded_blas():
-        for outcome in run_tasks(run_trial, trials, workers):
-            outcomes.append(outcome)
-            report(len(outcomes), len(trials))
+    for outcome in run_tasks(run_trial, trials, workers):
+        outcomes.append(outcome)
+        report(len(outcomes), len(trials))
 
     table = tidy([row for outcome in outcomes for row in outcome.rows])
     results = Results(

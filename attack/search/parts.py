@@ -9,8 +9,8 @@ from scipy import sparse
 
 from attack.arrays import starts_of
 from attack.compiled import Sparse, inner, kernel
-from attack.exact.propagate import propagate
-from censuslab.solver import Program
+from attack.search.propagate import propagate
+from censuslab.solver import Program, solve
 
 
 class Packed(NamedTuple):
@@ -71,11 +71,27 @@ class Parts:
     def columns(self, part: int) -> slice:
         return slice(self.packed.starts[part], self.packed.starts[part + 1])
 
-    def program(self, part: int) -> Program:
+    def program(self, part: int, cost: np.ndarray | None = None) -> Program:
+        """One part's program. `cost` has an entry for each of `variables`."""
         rows = slice(self.packed.row_starts[part], self.packed.row_starts[part + 1])
-        span = self.packed.span[self.columns(part)]
-        matrix = self.matrix[rows, self.columns(part)]
-        return Program(matrix, self.packed.rhs[rows], span, np.zeros(len(span)))
+        columns = self.columns(part)
+        span = self.packed.span[columns]
+        cost = np.zeros(len(span)) if cost is None else cost[columns]
+        return Program(self.matrix[rows, columns], self.packed.rhs[rows], span, cost)
+
+    def hand_over(
+        self,
+        unsettled: np.ndarray,
+        values: np.ndarray,
+        time_limit: float,
+        cost: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Let HiGHS fill in the `values` of the marked parts, and return each part's status."""
+        status = np.zeros(len(self), np.int8)
+        for part in np.flatnonzero(unsettled).tolist():
+            status[part], solved = solve(self.program(part, cost), "highs", time_limit)
+            values[self.columns(part)] = 0 if solved is None else solved
+        return status
 
     def whole(self, values: np.ndarray) -> np.ndarray:
         """The system's values for these values of the parts."""

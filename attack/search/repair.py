@@ -1,7 +1,7 @@
 """Find a solution by local search on an augmented Lagrangian.
 
-Take a row that does not hold, and move the one of its variables by one step that most lowers the sum
-over rows of `multiplier * excess + excess ** 2`. Where no step lowers it, raise that row's
+Take a row that does not hold, and move the one of its variables by one step that most lowers the
+sum over rows of `multiplier * excess + excess ** 2`. Where no step lowers it, raise that row's
 multiplier, as a bidder raises a price, until some other row gives way. On tables, whose equations
 are close to a flow network, this takes about two steps for each variable.
 """
@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.compiled import below, builder, inner, kernel, uniform
-from attack.exact.parts import Packed
+from attack.compiled import below, builder, inlined, inner, kernel, uniform
+from attack.search.parts import Packed
 
 _STEPS_PER_UNKNOWN = 300
 
@@ -33,7 +33,7 @@ def new_repair(rows: int) -> Repair:
     return Repair(excess, np.zeros(rows), wrong, np.zeros(rows, np.int64), np.zeros(1, np.int64))
 
 
-@inner
+@inlined
 def _add_excess(state: Repair, row: int, change: int) -> None:
     state.excess[row] += change
     if state.excess[row] and state.place[row] < 0:

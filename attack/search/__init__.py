@@ -1,0 +1,1 @@
+"""Compiled presolve and search for any sparse system of equations in bounded integers."""
