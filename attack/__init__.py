@@ -1,8 +1,19 @@
 """Reconstruction attacks. They see a release and nothing else."""
 
+from attack.explanation import Explanation, explain
 from attack.export import export_programs
 from attack.reconstruction import reconstruct
 from attack.settings import METHODS
+from attack.variability import Variability, variability
 from attack.warm_up import warm_up
 
-__all__ = ["METHODS", "export_programs", "reconstruct", "warm_up"]
+__all__ = [
+    "METHODS",
+    "Explanation",
+    "Variability",
+    "explain",
+    "export_programs",
+    "reconstruct",
+    "variability",
+    "warm_up",
+]

@@ -36,6 +36,9 @@ class Classes:
             raise InputError("the release has no published cell")
         return cls(release.schema, cells)
 
+    def finest_level(self) -> "Classes":
+        return Classes(self.schema, dict(list(self.cells.items())[:1]))
+
     @cached_property
     def block(self) -> Resolution:
         """The tables' resolution: the classes of the finest level."""

@@ -13,7 +13,7 @@ from attack.exact.model import Model
 from attack.exact.system import build_system
 from attack.noisy.evidence import read_evidence
 from attack.noisy.program import misfit_program
-from attack.noisy.space import Space
+from attack.prior.space import Space
 from attack.shards import at_base_level, cut, shard_bounds, units
 from censuslab import Release, Schema
 from censuslab.solver import Program

@@ -14,13 +14,50 @@ from attack.arrays import starts_of
 from attack.classes import Classes
 from attack.compiled import kernel
 
+MOST_CONFIDENT = 0.999
+"""No sample shows that a record is always there. A confidence of 1 is kept for proofs."""
+
 
 class Found(NamedTuple):
-    """A shard's records in the order of their blocks, and how each block's search ended."""
+    """A shard's records in the order of their blocks, and for each block how its search ended
+    and whether its solution is proved unique."""
 
     block: np.ndarray
     point: np.ndarray
+    confidence: np.ndarray
+    certain: np.ndarray
     status: np.ndarray
+    unique: np.ndarray
+
+    @classmethod
+    def unproved(
+        cls,
+        block: np.ndarray,
+        point: np.ndarray,
+        status: np.ndarray,
+        confidence: np.ndarray | float = np.nan,
+    ) -> "Found":
+        confidence = np.broadcast_to(confidence, len(block))
+        return cls(
+            block,
+            point,
+            confidence,
+            np.zeros(len(block), bool),
+            status,
+            np.zeros(len(status), bool),
+        )
+
+    def within(self, start: int, stop: int) -> "Found":
+        """The part for a run of blocks, which are then counted from its first."""
+        records = slice(*np.searchsorted(self.block, [start, stop]))
+        return Found(
+            self.block[records] - start,
+            self.point[records],
+            self.confidence[records],
+            self.certain[records],
+            self.status[start:stop],
+            self.unique[start:stop],
+        )
 
 
 class Options(NamedTuple):

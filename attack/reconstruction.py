@@ -1,6 +1,7 @@
 """The attack as one call: from a release to records."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,6 +14,12 @@ from attack.settings import Settings
 from attack.shards import at_base_level, cut, shard_bounds
 from censuslab import InputError, Reconstruction, Release, Status
 from censuslab.parallel import Progress, run_tasks
+
+
+class Shard(NamedTuple):
+    start: int
+    stop: int
+    rng: np.random.Generator
 
 
 def reconstruct(
@@ -33,38 +40,71 @@ def reconstruct(
     threads give the same result as one. Raises ContradictionError if exact tables have no solution.
     """
     settings = Settings(method, solver, time_limit)
-    if isinstance(rng, int) and rng < 0:
-        raise InputError(f"the seed must not be negative, and is {rng}")
     release = at_base_level(release)
     classes = Classes.of(release)
-    attack = _attack_on(release, classes, settings)
+    found = attack_shards(release, classes, seeded_shards(release, rng), settings, jobs, progress)
+    return as_reconstruction(release, classes, found)
+
+
+def seeded_shards(release: Release, rng: np.random.Generator | int | None) -> list[Shard]:
+    if isinstance(rng, int) and rng < 0:
+        raise InputError(f"the seed must not be negative, and is {rng}")
     bounds = shard_bounds(release)
+    streams = np.random.default_rng(rng).spawn(len(bounds))
+    return [Shard(*blocks, stream) for blocks, stream in zip(bounds, streams, strict=True)]
 
-    def attack_shard(task: tuple[tuple[int, int], np.random.Generator]) -> Found:
-        (start, stop), shard_rng = task
-        found = attack(cut(release, start, stop), shard_rng)
-        return found._replace(block=found.block + start)
 
-    tasks = zip(bounds, np.random.default_rng(rng).spawn(len(bounds)), strict=True)
-    results = [Found(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int8))]
+def attack_shards(
+    release: Release,
+    classes: Classes,
+    shards: list[Shard],
+    settings: Settings,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Found:
+    """What the attack finds in a run of shards. Its blocks are counted from the first of them."""
+    nothing = np.zeros(0, np.int32)
+    results = [Found.unproved(nothing, nothing, nothing.astype(np.int8))]
+    if not shards:
+        return results[0]
+    attack, first = _attack_on(release, classes, settings), shards[0].start
+
+    def attack_shard(shard: Shard) -> Found:
+        found = attack(cut(release, shard.start, shard.stop), shard.rng)
+        return found._replace(block=(found.block + shard.start - first).astype(np.int32))
+
     # Threads only slow matrices this small, and their number would change the rounding.
     with threadpool_limits(1):
-        outcomes = run_tasks(attack_shard, tasks, jobs, threads=True)
-        for (_, stop), found in zip(bounds, outcomes, strict=True):
+        for shard, found in zip(
+            shards, run_tasks(attack_shard, shards, jobs, threads=True), strict=True
+        ):
             results.append(found)
             if progress:
-                progress(stop, len(release.geography))
-    block, point, status = map(np.concatenate, zip(*results, strict=True))
-    if (status == Status.INFEASIBLE).any():
-        raise contradiction(release, status, _impossible)
-    item = classes.block.class_of[point]
-    unseen = classes.fine.unseen
-    ranges = {}
+                progress(shard.stop - first, shards[-1].stop - first)
+    found = Found(*map(np.concatenate, zip(*results, strict=True)))
+    if (found.status == Status.INFEASIBLE).any():
+        raise contradiction(cut(release, first, shards[-1].stop), found.status, _impossible)
+    return found
+
+
+def as_reconstruction(release: Release, classes: Classes, found: Found) -> Reconstruction:
+    item, unseen, ranges = classes.block.class_of[found.point], classes.fine.unseen, {}
     for attribute in release.schema.with_role("ordered"):
         if attribute.name not in unseen:
             lowest, highest = classes.block.code_range(attribute.name)
             ranges[attribute.name] = (lowest[item], highest[item])
-    return Reconstruction(release.schema, release.geography, block, point, unseen, ranges, status)
+    return Reconstruction(
+        release.schema,
+        release.geography,
+        found.block,
+        found.point,
+        unseen,
+        ranges,
+        found.status,
+        found.confidence,
+        found.certain,
+        found.unique[found.block],
+    )
 
 
 def _attack_on(

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attack.arrays import starts_of
+from attack.arrays import ranks_within, starts_of
 from attack.classes import Classes
 from attack.exact.model import Model
+from attack.exact.proofs import prove
 from attack.exact.solve import solve_system
 from attack.exact.system import System, build_system
 from attack.exact.verify import Verifier
-from attack.guess import Found, Options, PointMenu, deal
+from attack.guess import MOST_CONFIDENT, Found, Options, PointMenu, deal
+from attack.prior.space import Space
 from attack.search.parts import Parts
 from attack.settings import Settings
 from attack.shards import units
@@ -19,28 +21,56 @@ from censuslab import Release, Status
 
 @dataclass(frozen=True, eq=False)
 class ExactAttack:
+    """`space` is what the prior is stated on. Without one, any solution will do."""
+
     model: Model
     menu: PointMenu
     verifier: Verifier
+    space: Space | None
     settings: Settings
 
     @classmethod
     def of(cls, release: Release, classes: Classes, settings: Settings) -> "ExactAttack":
-        model = Model.of(release, classes)
-        return cls(model, PointMenu.of(classes), Verifier.of(release.tables), settings)
+        model, verifier = Model.of(release, classes), Verifier.of(release.tables)
+        space = Space.of(classes.finest_level()) if settings.method == "bayes" else None
+        return cls(model, PointMenu.of(classes), verifier, space, settings)
 
     def __call__(self, shard: Release, rng: np.random.Generator) -> Found:
         unit = units(shard)
         system = build_system(self.model, shard)
         parts = Parts.of(system.matrix, system.rhs, system.upper)
         values, status = solve_system(system, parts, len(unit.ids), self.settings, rng)
-        block, point = self._records(system, values)
+        solved = status[system.unit] == Status.OPTIMAL
+        marginals, seen = None, values
+        if self.space is not None:
+            from attack.exact.choice import most_matches
+            from attack.exact.posterior import sample_solutions
+
+            marginals = sample_solutions(
+                self.model, self.space, shard, system, parts, values, solved, rng
+            )
+            values, unproved = most_matches(
+                parts, marginals, len(system.persons.kind), values, solved, self.settings, rng
+            )
+            seen = np.minimum(marginals.least, values)
+            status[system.unit[unproved]] = Status.FEASIBLE
+        proofs = prove(system, parts, values, seen, solved, self.settings.time_limit, rng)
+        status[system.unit[proofs.unfinished]] = Status.TIMED_OUT
+
+        counts = values[: len(system.persons.kind)]
+        variable, copy = np.repeat(np.arange(len(counts)), counts), ranks_within(counts)
+        block, point = self.records(system, values, rng)
+        certain = copy < proofs.least[variable]
+        chance = np.nan if marginals is None else marginals.chance(variable, copy + 1)
+        confidence = np.where(certain, 1.0, np.minimum(chance, MOST_CONFIDENT))
         # The equations imply every cell unless the cells disagree among themselves.
         wrong = self.verifier.wrong_units(shard, block, point)
         status[wrong & (status < Status.TIMED_OUT)] = Status.INFEASIBLE
-        return Found(block, point, status[unit.of_block])
+        return Found(block, point, confidence, certain, status[unit.of_block], proofs.unique)
 
-    def _records(self, system: System, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def records(
+        self, system: System, values: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each record's block and point. A link's details are dealt out to its persons."""
         classes, links = self.model.classes, self.model.links
         counts = values[: len(system.persons.kind)]
@@ -52,6 +82,13 @@ class ExactAttack:
             stock = values[len(values) - len(system.details.kind) :]
             options = Options(starts_of(system.detail_total, len(system.totals.kind)), stock)
             dealt = deal(block[linked], kind[linked], total[linked], options, stock=True)
+            if self.space is not None:
+                from attack.exact.details import best_details
+
+                runs = np.flatnonzero((counts > 0) & (system.person_total >= 0))
+                dealt = best_details(
+                    counts[runs], system.person_total[runs], options.starts, dealt, rng
+                )
             detail_points = links.detail_points[system.details.kind[dealt]]
             fine[linked] = classes.fine_class(kind[linked], classes.upper.class_of[detail_points])
         return block, self.menu.choose(block, fine)

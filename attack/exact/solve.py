@@ -6,6 +6,7 @@ import numpy as np
 
 from attack.compiled import random_stream
 from attack.exact.system import System
+from attack.search.costs import linear_costs
 from attack.search.parts import Parts
 from attack.search.repair import repair_parts
 from attack.settings import Settings
@@ -22,8 +23,14 @@ class Solution(NamedTuple):
 
 
 def solve_system(
-    system: System, parts: Parts, unit_count: int, settings: Settings, rng: np.random.Generator
+    system: System,
+    parts: Parts,
+    unit_count: int,
+    settings: Settings,
+    rng: np.random.Generator,
+    near: np.ndarray | None = None,
 ) -> Solution:
+    """The compiled search starts from the values `near`, which need not be a solution."""
     status = np.zeros(unit_count, np.int8)
     status[system.row_unit[parts.broken]] = Status.INFEASIBLE
     if not settings.compiled:
@@ -33,8 +40,9 @@ def solve_system(
             if solved is not None:
                 values[columns] = solved
         return Solution(values, status)
-    values = np.zeros(len(parts.variables), np.int64)
-    solved_parts = repair_parts(parts.packed, values, random_stream(rng))
+    values = np.clip(parts.within(parts.lower if near is None else near), 0, parts.packed.span)
+    free, everywhere = linear_costs(np.zeros(len(values))), np.ones(len(parts), bool)
+    solved_parts = repair_parts(parts.packed, values, free, everywhere, random_stream(rng))
     outcomes = parts.hand_over(~solved_parts, values, settings.time_limit)
     np.maximum.at(status, system.unit[parts.variables], outcomes[parts.part_of])
     return Solution(parts.whole(values), status)

@@ -27,6 +27,11 @@ class Unknowns(NamedTuple):
     area: np.ndarray
     kind: np.ndarray
 
+    def find(self, area: np.ndarray, kind: np.ndarray) -> np.ndarray:
+        """The positions of these pairs, each of which must be among the unknowns."""
+        width = np.int64(self.kind.max(initial=0) + 1)
+        return np.searchsorted(self.area * width + self.kind, area * width + kind)
+
 
 @dataclass(frozen=True, eq=False)
 class System:
@@ -35,7 +40,8 @@ class System:
     The values are the `persons` by block and class, then the `totals` of the links, then the
     `details`. `person_total` and `detail_total` say which total each adds up to, or -1. `unit` and
     `row_unit` say which independent program each variable and each row belongs to. `open_blocks`
-    marks blocks with a class that no published cell limits.
+    marks blocks with a class that no published cell limits. The last `upper_rows` rows are cells of
+    larger areas.
     """
 
     matrix: sparse.csr_array
@@ -49,6 +55,7 @@ class System:
     unit: np.ndarray
     row_unit: np.ndarray
     open_blocks: np.ndarray
+    upper_rows: int
 
     def programs(self, count: int) -> Iterator[tuple[np.ndarray, Program]]:
         """The variables and the program of each of the `count` units."""
@@ -132,6 +139,7 @@ def build_system(model: Model, shard: Release) -> System:
         np.concatenate([unit_of_block[persons.area], total_unit, total_unit[detail_total]]),
         np.concatenate([block_unit, total_unit, total_unit, *(e[2] for e in upper_equations)]),
         open_blocks,
+        sum(len(equations[1]) for equations in upper_equations),
     )
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from attack.arrays import starts_of
 from attack.classes import Classes
-from attack.guess import Found, Options, PointMenu, deal
+from attack.guess import MOST_CONFIDENT, Found, Options, PointMenu, deal
 from attack.noisy.chain import pack_kinds
 from attack.noisy.evidence import read_evidence
 from attack.noisy.misfit import Fitted, fit_blocks, least_misfit
 from attack.noisy.moves import Kinds
 from attack.noisy.posterior import Posterior, most_probable, sample_posterior
 from attack.noisy.problem import Problem
-from attack.noisy.space import Space
+from attack.prior.space import Space
 from attack.settings import Settings
 from attack.shards import units
 from censuslab import Exact, Perturbed, Release, Status
@@ -43,7 +43,7 @@ class NoisyAttack:
         if self.settings.method == "ilp":
             block, kind, status = least_misfit(problem, self.settings, rng)
             fine = self.classes.fine.class_of[self.space.points[kind]]
-            return Found(block, self.menu.choose(block, fine), status[unit_of_block])
+            return Found.unproved(block, self.menu.choose(block, fine), status[unit_of_block])
         start, status = None, np.where(problem.housing, Status.FEASIBLE, Status.OPTIMAL)
         laws = {type(law) for law in shard.noise.values()}
         if laws & {Exact, Perturbed} or not self.settings.compiled:
@@ -59,7 +59,10 @@ class NoisyAttack:
         keep = most_probable(posterior)
         block, item = posterior.block[keep], posterior.item[keep]
         fine = self._details(problem, posterior, block, item)
-        return Found(block, self.menu.choose(block, fine), status.astype(np.int8))
+        confidence = np.minimum(posterior.probability[keep], MOST_CONFIDENT)
+        return Found.unproved(
+            block, self.menu.choose(block, fine), status.astype(np.int8), confidence
+        )
 
     def _details(
         self, problem: Problem, posterior: Posterior, block: np.ndarray, item: np.ndarray

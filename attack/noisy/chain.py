@@ -10,9 +10,9 @@ from attack.classes import Classes
 from attack.compiled import random_stream
 from attack.noisy.evidence import Evidence
 from attack.noisy.moves import Kinds
-from attack.noisy.prior import Prior
-from attack.noisy.space import Space
 from attack.noisy.visit import RARE, Fit, Persons, Plan, Stays, visit_blocks
+from attack.prior.space import Space
+from attack.prior.urns import Prior, within_bands
 from censuslab import Release
 
 
@@ -108,8 +108,7 @@ class Chain:
             np.empty(most, np.float32),
             np.zeros(1, np.int64),
         )
-        band = self.space.band_of_profile
-        within_band = prior.profiles / np.bincount(band, prior.profiles)[band]
+        within_band = within_bands(prior, self.space)
         visit_blocks(self.kinds, self.fit, persons, prior, within_band, plan, stays, self.stream)
         self.block = np.repeat(np.arange(len(sizes)), sizes)
         self.kind = persons.kinds[starts[self.block] + ranks_within(sizes)]

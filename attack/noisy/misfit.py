@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.noisy.prior import regional_prior
 from attack.noisy.problem import Problem
 from attack.noisy.program import misfit_program, misfit_weights
 from attack.noisy.visit import Plan
+from attack.prior.urns import regional_prior
 from attack.search.branch import UNPROVED, search_parts
+from attack.search.costs import linear_costs
 from attack.search.parts import Parts
-from attack.search.simplex import SOLVED, linear_costs
+from attack.search.simplex import SOLVED
 from attack.settings import Settings
 from attack.shards import units
 from censuslab import Status

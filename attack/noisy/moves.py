@@ -1,6 +1,6 @@
 """Metropolis-Hastings moves on one block's list of persons.
 
-The target is the prior of `attack.noisy.prior` times the exponential of minus the cells' costs.
+The target is the prior of `attack.prior.urns` times the exponential of minus the cells' costs.
 Each move keeps it: add or remove a person, change a person's attributes, or swap attributes between
 two persons, which leaves most cells as they are and so still works where the noise is small.
 """

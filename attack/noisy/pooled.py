@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.noisy.evidence import Evidence
-from attack.noisy.space import Axis, Space
+from attack.prior.space import Axis, Space
 
 TYPICAL_BLOCK = 30.0
 _ITERATIONS = 40

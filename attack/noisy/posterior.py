@@ -11,10 +11,10 @@ import numpy as np
 
 from attack.noisy.chain import Chain
 from attack.noisy.pooled import fit_pooled
-from attack.noisy.prior import Prior, learn, regional_prior
 from attack.noisy.problem import Problem
 from attack.noisy.sizes import Sizes, fit_size_law
 from attack.noisy.visit import Plan
+from attack.prior.urns import Prior, ancestors_of, learn, regional_prior
 
 _LEARNING_ROUNDS, _SAMPLING_ROUNDS = 8, 8
 _SWEEPS = 12
@@ -41,7 +41,7 @@ def sample_posterior(
     lengths = (expected + _MIN_LENGTH).astype(np.int64) * problem.housing
     block, kind = start or _draw(problem, first_prior, expected, rng)
     chain, prior = problem.chain(block, kind, rng), first_prior
-    ancestors = _ancestors(problem)
+    ancestors = ancestors_of(problem.shard)
     steepest = np.array([_STEEPEST] + [_STEEPEST_ABOVE] * (len(problem.evidence) - 1))
     for warmth in np.geomspace(steepest[0] if start else 1, steepest[0], _LEARNING_ROUNDS):
         chain.advance(prior, Plan(lengths, _SWEEPS, 1.0, np.minimum(steepest, warmth)))
@@ -101,14 +101,3 @@ def _draw(
     block = np.repeat(np.arange(len(sizes)), np.rint(sizes).astype(int))
     shares = np.outer(prior.profiles, prior.groups[0]).ravel() * problem.kinds.allowed
     return block, rng.choice(len(shares), len(block), p=shares / shares.sum())
-
-
-def _ancestors(problem: Problem) -> list[np.ndarray]:
-    """Each block's area in the whole shard, and at each level that splits the one before."""
-    geography = problem.shard.geography
-    ancestors = [np.zeros(len(geography), np.int32)]
-    for level in problem.shard.schema.levels:
-        area = geography.areas(level).of_block
-        if ancestors[-1][-1] < area[-1] < len(geography) - 1:
-            ancestors.append(area)
-    return ancestors

@@ -9,7 +9,7 @@ from attack.noisy.chain import Chain, excesses
 from attack.noisy.evidence import Evidence
 from attack.noisy.moves import Kinds
 from attack.noisy.sizes import Sizes, estimate_sizes
-from attack.noisy.space import Space
+from attack.prior.space import Space
 from censuslab import Release
 
 _SMALL_VARIANCE = 0.1

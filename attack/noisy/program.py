@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from attack.noisy.evidence import Evidence
-from attack.noisy.space import Space
+from attack.prior.space import Space
 from censuslab import Release
 from censuslab.solver import Program
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from attack.compiled import below, inner, kernel, uniform
 from attack.noisy.moves import Block, Kinds, add, change, enter, remove, swap
-from attack.noisy.prior import Prior
+from attack.prior.urns import Prior
 
 # A record that is present for less of a visit than this is never worth reporting.
 RARE = 0.02

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.compiled import builder, inner, kernel
+from attack.search.costs import Costs
 from attack.search.parts import Packed
 from attack.search.simplex import (
     GAVE_UP,
     IMPOSSIBLE,
     SOLVED,
     TOLERANCE,
-    Costs,
     Tableau,
     new_tableau,
     objective,
@@ -95,7 +95,7 @@ def branch(
     path.budget[0] = 1_000_000 + 100 * min(t.body.size, 1_000_000)
     depth, least, outcome = 0, np.inf, IMPOSSIBLE
     while True:
-        relaxation = optimise(t, costs, path.budget)
+        relaxation = optimise(t, costs, parts, part, path.budget)
         if relaxation == GAVE_UP or depth == _MAX_DEPTH:
             outcome = UNPROVED if outcome == SOLVED else GAVE_UP
             break

@@ -68,6 +68,10 @@ class Parts:
         """The part of each of `variables`."""
         return np.repeat(np.arange(len(self)), np.diff(self.packed.starts))
 
+    def all_in(self, marked: np.ndarray) -> np.ndarray:
+        """Which parts lie among the system's `marked` variables, given that none lies across."""
+        return marked[self.variables[self.packed.starts[:-1]]]
+
     def columns(self, part: int) -> slice:
         return slice(self.packed.starts[part], self.packed.starts[part + 1])
 
@@ -92,6 +96,10 @@ class Parts:
             status[part], solved = solve(self.program(part, cost), "highs", time_limit)
             values[self.columns(part)] = 0 if solved is None else solved
         return status
+
+    def within(self, values: np.ndarray) -> np.ndarray:
+        """The parts' values for these values of the system."""
+        return values[self.variables] - self.lower[self.variables]
 
     def whole(self, values: np.ndarray) -> np.ndarray:
         """The system's values for these values of the parts."""

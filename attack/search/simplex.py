@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.compiled import builder, inlined, inner
+from attack.search.costs import Costs, segment_from
 from attack.search.parts import Packed
 
 SOLVED, IMPOSSIBLE, GAVE_UP = 0, 1, 2
@@ -19,19 +20,6 @@ TOLERANCE = 1e-6
 _ZERO = 1e-9
 # Past this the program is far from unimodular, and rounding errors would grow.
 _WILDEST_PIVOT = 1000.0
-
-
-class Costs(NamedTuple):
-    """Variable v has the slopes `slopes[starts[v]:starts[v + 1]]`, in ascending order. The first
-    holds up to the value `first[v] + 1`, each further one for one unit, and the last for ever."""
-
-    starts: np.ndarray
-    first: np.ndarray
-    slopes: np.ndarray
-
-
-def linear_costs(slopes: np.ndarray) -> Costs:
-    return Costs(np.arange(len(slopes) + 1), np.zeros(len(slopes), np.int64), slopes)
 
 
 class Tableau(NamedTuple):
@@ -53,6 +41,7 @@ class Tableau(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     touched: np.ndarray
+    combined: np.ndarray
     offset: int
 
 
@@ -80,16 +69,9 @@ def new_tableau(parts: Packed, part: int) -> Tableau:
         np.zeros(m),
         np.zeros(m),
         np.zeros(n, np.int64),
+        np.zeros(n),
         offset,
     )
-
-
-@inlined
-def _segment_from(costs: Costs, variable: int, value: float) -> int:
-    """The place in `costs.slopes` of the step from `value` to `value + 1`."""
-    begin = costs.starts[variable]
-    last = costs.starts[variable + 1] - 1
-    return min(max(begin + int(value) - costs.first[variable], begin), last)
 
 
 @inlined
@@ -119,12 +101,12 @@ def _restore_optimality(t: Tableau, costs: Costs) -> None:
             continue
         place = min(max(t.value[v], t.lower[v]), t.upper[v])
         while place < t.upper[v]:
-            segment = _segment_from(costs, t.offset + v, place)
+            segment = segment_from(costs, t.offset + v, place)
             if costs.slopes[segment] + t.price[j] > -_ZERO:
                 break
             place = _segment_ends(t, costs, v, segment)[1]
         while place > t.lower[v]:
-            segment = _segment_from(costs, t.offset + v, place - 1)
+            segment = segment_from(costs, t.offset + v, place - 1)
             if costs.slopes[segment] + t.price[j] < _ZERO:
                 break
             place = _segment_ends(t, costs, v, segment)[0]
@@ -153,9 +135,31 @@ def _pivot(t: Tableau, row: int, column: int, touched: int, budget: np.ndarray) 
 
 
 @inner
-def optimise(t: Tableau, costs: Costs, budget: np.ndarray) -> int:
-    """Solve the linear relaxation. The arithmetic is charged to `budget[0]`, and none is left if
-    the result is GAVE_UP. The columns of excesses never move again, so they are not kept up."""
+def _refutes(t: Tableau, parts: Packed, part: int, row: int) -> bool:
+    """Whether the row's combination of the original equations cannot hold within the bounds.
+
+    This Farkas certificate is checked on the original numbers, so no rounding error that has built
+    up in the tableau can make a false proof.
+    """
+    n, rhs = len(t.nonbasic), 0.0
+    for j in range(-1, n):
+        v, factor = (t.basic[row], -1.0) if j < 0 else (t.nonbasic[j], t.body[row, j])
+        if v >= n and abs(factor) > _ZERO:
+            equation = parts.row_starts[part] + v - n
+            rhs += factor * parts.rhs[equation]
+            for entry in range(parts.rows.starts[equation], parts.rows.starts[equation + 1]):
+                t.combined[parts.rows.index[entry] - t.offset] += factor * parts.rows.weight[entry]
+    least, most = 0.0, 0.0
+    for v in range(n):
+        least += min(t.combined[v] * t.lower[v], t.combined[v] * t.upper[v])
+        most += max(t.combined[v] * t.lower[v], t.combined[v] * t.upper[v])
+        t.combined[v] = 0
+    return rhs < least - 1e-4 or rhs > most + 1e-4
+
+
+@inner
+def optimise(t: Tableau, costs: Costs, parts: Packed, part: int, budget: np.ndarray) -> int:
+    """Solve the linear relaxation, and charge the arithmetic to `budget[0]`."""
     n = len(t.nonbasic)
     _restore_optimality(t, costs)
     while budget[0] > 0:
@@ -177,18 +181,18 @@ def optimise(t: Tableau, costs: Costs, budget: np.ndarray) -> int:
             step = abs(costs.slopes[t.segment[row] - direction] - slope)
         for j in range(n):
             effect = t.body[row, j] * direction
-            if abs(effect) <= _ZERO or t.nonbasic[j] >= n:
+            if abs(effect) <= _ZERO:
                 continue
             t.touched[touched] = j
             touched += 1
             v = t.nonbasic[j]
             if t.value[v] < t.upper[v] if effect > 0 else t.value[v] > t.lower[v]:
-                segment = _segment_from(costs, t.offset + v, t.value[v] - (effect < 0))
+                segment = segment_from(costs, t.offset + v, t.value[v] - (effect < 0))
                 ratio = max((costs.slopes[segment] + t.price[j]) / effect, 0.0)
                 if ratio < step:
                     step, column, entering_segment = ratio, j, segment
         if step == np.inf:
-            return IMPOSSIBLE
+            return IMPOSSIBLE if _refutes(t, parts, part, row) else GAVE_UP
         for k in range(touched):
             t.price[t.touched[k]] -= step * direction * t.body[row, t.touched[k]]
         if column < 0:

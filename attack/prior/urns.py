@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from attack.noisy.space import Space
+from attack.prior.space import Space
+from censuslab import Release
 
 # What an area's surroundings count for, in independent draws, against the area's own blocks.
 _GROUP_POOLING, _BAND_POOLING = 20.0, 300.0
@@ -92,6 +93,31 @@ def learn(
     return Prior(
         prior.growth, groups, group_concentration, bands, tilt, band_concentration, prior.profiles
     )
+
+
+def ancestors_of(shard: Release) -> list[np.ndarray]:
+    """Each block's area in the whole shard, and at each level that splits the one before."""
+    ancestors = [np.zeros(len(shard.geography), np.int32)]
+    for level in shard.schema.levels:
+        area = shard.geography.areas(level).of_block
+        if ancestors[-1][-1] < area[-1] < len(area) - 1:
+            ancestors.append(area)
+    return ancestors
+
+
+def chances(prior: Prior, space: Space, block: np.ndarray, kind: np.ndarray) -> np.ndarray:
+    """The probability that a block's first person is of a kind."""
+    profile, group = np.divmod(kind, space.groups)
+    band = space.band_of_profile[profile]
+    in_band = prior.bands[group, band] * prior.tilt[block, band]
+    in_band /= (prior.tilt @ prior.bands.T)[block, group]
+    return prior.groups[block, group] * in_band * within_bands(prior, space)[profile]
+
+
+def within_bands(prior: Prior, space: Space) -> np.ndarray:
+    """Each profile's share of its band."""
+    band = space.band_of_profile
+    return prior.profiles / np.bincount(band, prior.profiles)[band]
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

@@ -7,13 +7,14 @@ A *band* is a coarse set of profiles, in which ordered attributes are cut into a
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from attack.classes import Classes
-from censuslab import Attribute
+from censuslab import Attribute, Schema
 
 _BANDS = 8
 
@@ -67,6 +68,15 @@ class Space:
         return math.prod(len(axis.shares) for axis in self.axes[self.profile_axes :])
 
     @property
+    def public_profiles(self) -> np.ndarray:
+        shares = (axis.shares for axis in self.axes[: self.profile_axes])
+        return reduce(np.kron, shares, np.ones(1))
+
+    def kinds(self, schema: Schema, points: np.ndarray) -> np.ndarray:
+        bins = [axis.bin_of[schema.codes(points, axis.attribute.name)] for axis in self.axes]
+        return np.ravel_multi_index(bins, [len(axis.shares) for axis in self.axes])
+
+    @cached_property
     def band_of_profile(self) -> np.ndarray:
         label = np.zeros(len(self) // self.groups, np.int64)
         for axis, column in zip(
