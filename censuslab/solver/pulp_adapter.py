@@ -45,8 +45,9 @@ def solve_with_pulp(program: Program, solver: str, time_limit: float) -> Answer:
     in_time = time.monotonic() - started < time_limit
     if isinstance(outcome, int):  # PuLP 3, whose status is "optimal" for any solution
         optimal, infeasible = problem.sol_status == 1, outcome == -1
-    else:
-        optimal, infeasible = outcome.status == 1, outcome.status == -1
+    else:  # PuLP 4 says GapLimit where a solver proves the optimum within its own tolerance
+        optimal = outcome.status.name in ("Optimal", "GapLimit")
+        infeasible = outcome.status == -1
     if infeasible and in_time:
         return Answer(Status.INFEASIBLE)
     values = np.array([variable.varValue or 0.0 for variable in variables])

@@ -5,6 +5,8 @@ import numpy as np
 from censuslab.reconstruction import Status
 from censuslab.solver.program import Answer, Program
 
+_HIGHS_ERROR = 4
+
 
 def check_solver(solver: str) -> None:
     """Raise InputError unless `solver` is "highs" or a solver that PuLP finds."""
@@ -38,12 +40,16 @@ def solve(program: Program, solver: str = "highs", time_limit: float = 60.0) -> 
 def _solve_with_highs(program: Program, time_limit: float) -> Answer:
     from scipy.optimize import Bounds, LinearConstraint, milp
 
-    result = milp(
-        program.cost,
-        constraints=LinearConstraint(program.matrix, program.rhs, program.rhs),
-        integrality=program.integer,
-        bounds=Bounds(0, program.upper),
-        options={"time_limit": time_limit, "mip_rel_gap": 0},
-    )
+    # HiGHS's presolve ends some infeasible programs with an error, which is no time-out.
+    for presolve in (True, False):
+        result = milp(
+            program.cost,
+            constraints=LinearConstraint(program.matrix, program.rhs, program.rhs),
+            integrality=program.integer,
+            bounds=Bounds(0, program.upper),
+            options={"time_limit": time_limit, "mip_rel_gap": 0, "presolve": presolve},
+        )
+        if result.status != _HIGHS_ERROR:
+            break
     status = {0: Status.OPTIMAL, 2: Status.INFEASIBLE}.get(result.status, Status.TIMED_OUT)
     return Answer(status, result.x)
