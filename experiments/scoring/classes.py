@@ -18,6 +18,14 @@ def undisclosed(reconstruction: Reconstruction, release: Release | None) -> set[
     return names
 
 
+def counted(schema: Schema, release: Release | None) -> np.ndarray:
+    """Whether each point is in the universe of some table. A withheld cell still counts."""
+    if release is None:
+        return np.ones(schema.size, bool)
+    weights = [layout.leaf_weights.sum(axis=0) for layout in release.tables.layouts.values()]
+    return np.any(weights, axis=0)
+
+
 def resolutions(
     reconstruction: Reconstruction, release: Release | None, names: Sequence[str]
 ) -> dict[str, Resolution]:

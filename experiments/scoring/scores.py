@@ -12,7 +12,7 @@ import numpy as np
 
 from censuslab import InputError, Level, Reconstruction, Records, Release, Resolution
 from experiments.scoring.baseline import guessed_copies
-from experiments.scoring.classes import resolutions, undisclosed
+from experiments.scoring.classes import counted, resolutions, undisclosed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,14 +141,22 @@ def score(
         )
     true = np.searchsorted(ids, true_ids)[true_area], truth.point
     guessed = np.searchsorted(ids, guessed_ids)[guessed_area], reconstruction.point
+    sizes = np.bincount(true[0], minlength=len(ids))
+    universe = counted(schema, release)
+    if not universe.all():
+        true, guessed = (
+            (a[universe[point]], point[universe[point]]) for a, point in (true, guessed)
+        )
     matches = {
-        name: _match(true, guessed, len(ids), resolution)
+        name: _match(true, guessed, sizes, resolution)
         for name, resolution in resolutions(reconstruction, release, names).items()
     }
 
     notes = []
     if left_out:
         notes.append(f"Left out of the match, because not disclosed: {', '.join(left_out)}.")
+    if uncounted := len(truth) - len(true[1]):
+        notes.append(f"Left out of the match, because no table counts them: {uncounted:,} persons.")
     if "tables" in matches:
         notes.append(
             "The tables are coarser than the bins. The 'tables' score matches on what they tell "
@@ -157,7 +165,7 @@ def score(
     if level != schema.levels[-1]:
         notes.append(f"Records are matched within each {level.name}, the finest area disclosed.")
     if release is not None:
-        outside = int((~np.isin(true_ids, release.areas(level.name).ids))[true_area].sum())
+        outside = int((~np.isin(ids, release.areas(level.name).ids))[true[0]].sum())
         if outside:
             notes.append(f"{outside:,} true persons live outside the release, and count as missed.")
     return Scores(matches, names, level.name, tuple(notes))
@@ -184,10 +192,13 @@ def _areas(records: Records, level: Level) -> tuple[np.ndarray, np.ndarray]:
 def _match(
     true: tuple[np.ndarray, np.ndarray],
     guessed: tuple[np.ndarray, np.ndarray],
-    areas: int,
+    sizes: np.ndarray,
     resolution: Resolution,
 ) -> Matches:
-    """The matches between two sets of records, each given as its areas and its points."""
+    """The matches between two sets of records, each given as its areas and its points.
+
+    `sizes` is each area's whole population, which decides its size class.
+    """
     (keys, copies), (guessed_keys, guessed_counts) = (
         np.unique(area * len(resolution) + resolution.class_of[point], return_counts=True)
         for area, point in (true, guessed)
@@ -196,12 +207,12 @@ def _match(
     found = np.append(guessed_keys, -1)[position] == keys
     matched = np.minimum(copies, np.append(guessed_counts, 0)[position]) * found
 
-    persons, records = (np.bincount(area, minlength=areas) for area, _ in (true, guessed))
+    persons, records = (np.bincount(area, minlength=len(sizes)) for area, _ in (true, guessed))
     area, class_ = np.divmod(keys, len(resolution))
     totals = np.bincount(class_, copies, len(resolution))
     baseline = np.minimum(copies, guessed_copies(persons[area], class_, totals))
 
-    size = np.searchsorted(list(SIZE_CLASSES.values()), persons, side="right") - 1
+    size = np.searchsorted(list(SIZE_CLASSES.values()), sizes, side="right") - 1
     columns = [
         (size, persons + records > 0),
         (size, persons),

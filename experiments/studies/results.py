@@ -29,7 +29,7 @@ COLUMNS = {
     "precision": "matched / records.",
     "baseline": "baseline_matched / persons.",
     "blocks": "Blocks with a true person or a reconstructed record.",
-    "persons": "True persons.",
+    "persons": "True persons, without any whom no table counts.",
     "records": "Reconstructed records.",
     "matched": "Pairs of a person and a record that agree, one to one within a block.",
     "baseline_matched": "The same for the best guess from block sizes and the region's shares.",

@@ -161,6 +161,16 @@ def test_nobody_gives_missing_rates():
     assert (found.match_rate, found.precision) == (0, None)
 
 
+def test_persons_whom_no_table_counts_do_not_make_a_release_look_safe():
+    white, black = (0, 30, 0, 0), (1, 40, 1, 0)
+    truth = census_block(*[white] * 11, black)
+    release = tabulate(truth, load_tables("P12B"))
+    scores = score(as_guess(census_block(black)), truth, release)
+    assert scores["tables"].match_rate == scores["tables"].by_size["10-49"].match_rate == 1
+    assert any("no table counts them: 11 persons" in note for note in scores.notes)
+    assert score(as_guess(census_block(white)), truth, release)["tables"].match_rate == 0
+
+
 def test_the_wrong_truth_is_refused_or_pointed_out():
     truth = random_population(0)
     with pytest.raises(InputError, match="no street in common"):
