@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` answers at once.
 """
 
+import os
+import sys
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -49,4 +51,8 @@ def _overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        # HiGHS prints stray lines from C, which would spoil the JSON: send those to standard error.
+        sys.stdout = os.fdopen(os.dup(1), "w", 1, sys.stdout.encoding, sys.stdout.errors)
+        os.dup2(2, 1)
     app(arguments, prog_name="censuslab")

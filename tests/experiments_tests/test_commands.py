@@ -183,3 +183,12 @@ def test_quick_commands_leave_heavy_libraries_alone(censuslab, people):
     assert not modules_after("sweep --help") & {"numpy", "rich"}
     censuslab("publish people.csv --tables sf1-block")
     assert not modules_after("reconstruct release --method ilp") & {"pandas", "matplotlib"}
+
+
+def test_what_compiled_code_prints_stays_out_of_the_json(censuslab, people):
+    censuslab("publish people.csv --tables P1 -o release")
+    Path("chatty.py").write_text(f"import os\nos.write(1, b'from C')\n{SLOW_ATTACK}")
+    line = "-m experiments.cli reconstruct release --method chatty.py:gives_up --json"
+    ran = subprocess.run([sys.executable, *line.split()], capture_output=True, check=True)
+    assert json.loads(ran.stdout)["records"] == 0
+    assert b"from C" in ran.stderr
