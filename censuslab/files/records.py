@@ -211,6 +211,8 @@ def _households(sheet: Sheet) -> np.ndarray | None:
 
 def _confidence(sheet: Sheet) -> np.ndarray | None:
     def probability(text: str) -> float:
+        if not text:
+            return np.nan
         with suppress(ValueError):
             value = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
             if 0 <= value <= 1:
@@ -222,6 +224,6 @@ def _confidence(sheet: Sheet) -> np.ndarray | None:
     # Nearly every value is distinct, so the plain case is not left to Python.
     with suppress(pa.ArrowException):
         values = to_numbers(sheet.column("confidence").cast(pa.float64()), np.float64, np.nan)
-        if ((values >= 0) & (values <= 1)).all():
+        if not ((values < 0) | (values > 1)).any() and not np.isnan(values).all():
             return values.copy()
     return None if _is_empty(sheet, "confidence") else sheet.parse("confidence", probability, float)

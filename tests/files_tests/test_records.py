@@ -228,3 +228,14 @@ def test_odd_labels_come_back(tmp_path):
 def test_a_formula_is_not_written(tmp_path):
     with pytest.raises(InputError, match="formula"):
         write_population(labelled("a", "=1+1"), tmp_path / "people.csv")
+
+
+@pytest.mark.parametrize("name", ["records.csv", "records.parquet"])
+def test_a_confidence_may_be_unknown_for_some_records(tmp_path, name):
+    people, confidence = random_population(0, 3), np.array([0.5, np.nan, 1])
+    records = Reconstruction(
+        TOY, people.geography, people.block, people.point, confidence=confidence
+    )
+    write_reconstruction(records, tmp_path / name)
+    found = read_reconstruction(tmp_path / name, TOY).confidence
+    assert np.array_equal(found, confidence, equal_nan=True)
