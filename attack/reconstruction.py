@@ -118,5 +118,6 @@ def _attack_on(
 
 
 def _impossible(release: Release) -> bool:
+    release = at_base_level(release)
     attack = ExactAttack.of(release, Classes.of(release), Settings("ilp", "auto", 10.0))
     return bool((attack(release, np.random.default_rng(0)).status == Status.INFEASIBLE).any())

@@ -6,7 +6,7 @@ row-major order, and a *code* is a category's position in its attribute.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,14 +34,15 @@ class Attribute:
     `roles` tells generic methods what they may assume: the categories are `ordered`, they are
     `clustered` by area, they are `known` to outsiders, or they are `sensitive`. The grouping named
     "binned" is the one that binned scores use. `public_shares` is rough common knowledge of the
-    categories' relative frequency, from which an attack may start.
+    categories' relative frequency, from which an attack may start; it is no part of what a record
+    means, so it does not make schemas differ.
     """
 
     name: str
     categories: tuple[str, ...]
     roles: tuple[str, ...] = ()
     groupings: tuple[Grouping, ...] = ()
-    public_shares: tuple[float, ...] | None = None
+    public_shares: tuple[float, ...] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not self.categories or len(set(self.categories)) < len(self.categories):

@@ -13,7 +13,7 @@ from attack.exact.posterior import Marginals
 from attack.search.branch import search_parts
 from attack.search.costs import Costs
 from attack.search.parts import Parts
-from attack.search.repair import repair_parts
+from attack.search.repair import PATIENCE, repair_parts
 from attack.search.simplex import SOLVED
 from attack.settings import Settings
 from censuslab import Status
@@ -21,6 +21,7 @@ from censuslab.solver import Program, solve
 
 # Expected matches that the search may leave unclaimed in a part. The marginals are less exact.
 _GAP = 0.01
+_EFFORT = 50
 # How strongly local search follows the gains, against 1 for an equation that is off by one.
 _GUIDANCE = 6.0
 
@@ -45,7 +46,7 @@ def most_matches(
     costs = Costs(starts, first, np.repeat(1e-6 * rng.random(len(free)), widths) - gains)
     best, wanted = parts.within(values), parts.all_in(solved)
     if settings.compiled:
-        unproved = wanted & (search_parts(parts.packed, costs, _GAP, best) != SOLVED)
+        unproved = wanted & (search_parts(parts.packed, costs, _GAP, _EFFORT, best) != SOLVED)
     else:
         unproved = wanted.copy()
         for part in np.flatnonzero(wanted).tolist():
@@ -57,7 +58,7 @@ def most_matches(
     median = first + np.add.reduceat(np.append(gains >= 0.5, False), starts[:-1])
     median = np.minimum(median, parts.packed.span)
     guide = costs._replace(slopes=_GUIDANCE * (costs.slopes + 0.5 * (variable < persons)))
-    mended = repair_parts(parts.packed, median, guide, unproved, random_stream(rng))
+    mended = repair_parts(parts.packed, median, guide, unproved, PATIENCE, random_stream(rng))
     best = np.where(mended[parts.part_of], median, best)
     return np.where(solved, parts.whole(best), values), free[unproved[parts.part_of]]
 

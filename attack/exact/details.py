@@ -15,6 +15,8 @@ from attack.search.branch import search_parts
 from attack.search.costs import Costs
 from attack.search.parts import Parts
 
+_EFFORT = 1000
+
 
 def best_details(
     sizes: np.ndarray,
@@ -53,7 +55,9 @@ def best_details(
     # Any constant may be taken off. This one starts the search near a solution.
     slopes = np.repeat(0.3 + 1e-6 * rng.random(len(free)), span) - gains
     values = parts.within(counts)
-    search_parts(parts.packed, Costs(starts, np.zeros(len(free), np.int64), slopes), np.inf, values)
+    search_parts(
+        parts.packed, Costs(starts, np.zeros(len(free), np.int64), slopes), np.inf, _EFFORT, values
+    )
     return np.repeat(option, parts.whole(values))
 
 

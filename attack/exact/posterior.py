@@ -54,7 +54,7 @@ def sample_solutions(
     """`values` is a solution for the variables marked `solved`. The others stay as they are."""
     block = system.persons.area
     kind = space.kinds(shard.schema, model.classes.block.first_points[system.persons.kind])
-    rate, inverse = _fixed_rates(model, system)
+    rate, inverse = fixed_rates(model, system)
     unknowns = _unknowns(parts, values, solved)
     start = prior = _first_prior(space, len(shard.geography), np.repeat(kind, values[: len(kind)]))
     sizes = np.bincount(block, values[: len(kind)], len(shard.geography))
@@ -115,11 +115,11 @@ def _first_prior(space: Space, blocks: int, kinds: np.ndarray) -> Prior:
     public = space.public_profiles
     profiles = np.bincount(profile, minlength=len(public)) + 50 * public
     return regional_prior(
-        space, blocks, np.ones(1), groups / groups.sum(), profiles / profiles.sum()
+        space, blocks, np.ones(2), groups / groups.sum(), profiles / profiles.sum()
     )
 
 
-def _fixed_rates(model: Model, system: System) -> tuple[np.ndarray, np.ndarray]:
+def fixed_rates(model: Model, system: System) -> tuple[np.ndarray, np.ndarray]:
     """The rates of totals and details, which make a link's details multinomial given its total."""
     classes, links = model.classes, model.links
     fine = classes.fine.class_of[links.detail_points]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.compiled import random_stream
-from attack.exact.system import UNBOUNDED, System
+from attack.exact.system import UNBOUNDED, System, modest
 from attack.search.costs import distance_costs, linear_costs
 from attack.search.minima import Minima, prove_minima, witness_minima
 from attack.search.parts import Parts
@@ -69,7 +69,7 @@ def _finish_with_highs(parts: Parts, wanted: np.ndarray, minima: Minima, time_li
         while part != given_up and minima.proved[variable] < minima.seen[variable]:
             upper = program.upper.copy()
             upper[variable - columns.start] = minima.seen[variable] - 1
-            status, witness = solve(replace(program, upper=upper), "highs", time_limit)
+            status, witness = solve(modest(replace(program, upper=upper)), "highs", time_limit)
             if status == Status.INFEASIBLE:
                 minima.proved[variable] = minima.seen[variable]
             elif witness is not None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.compiled import random_stream
-from attack.exact.system import System
+from attack.exact.system import System, modest
 from attack.search.costs import linear_costs
 from attack.search.parts import Parts
-from attack.search.repair import repair_parts
+from attack.search.repair import PATIENCE, repair_parts
 from attack.settings import Settings
 from censuslab import Status
 from censuslab.solver import solve
@@ -42,7 +42,12 @@ def solve_system(
         return Solution(values, status)
     values = np.clip(parts.within(parts.lower if near is None else near), 0, parts.packed.span)
     free, everywhere = linear_costs(np.zeros(len(values))), np.ones(len(parts), bool)
-    solved_parts = repair_parts(parts.packed, values, free, everywhere, random_stream(rng))
-    outcomes = parts.hand_over(~solved_parts, values, settings.time_limit)
-    np.maximum.at(status, system.unit[parts.variables], outcomes[parts.part_of])
+    solved_parts = repair_parts(
+        parts.packed, values, free, everywhere, PATIENCE, random_stream(rng)
+    )
+    for part in np.flatnonzero(~solved_parts).tolist():
+        answer = solve(modest(parts.program(part)), settings.general_solver, settings.time_limit)
+        values[parts.columns(part)] = 0 if answer.values is None else answer.values
+        unit = system.unit[parts.variables[parts.packed.starts[part]]]
+        status[unit] = max(status[unit], answer.status)
     return Solution(parts.whole(values), status)

@@ -4,7 +4,7 @@ A class that a zero cell rules out gets no variable, which leaves about one in a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +67,14 @@ class System:
             down = slice(row_starts[unit], row_starts[unit + 1])
             upper = self.upper[columns[across]]
             cost = np.zeros(len(upper))
-            yield columns[across], Program(matrix[down, across], self.rhs[rows[down]], upper, cost)
+            program = Program(matrix[down, across], self.rhs[rows[down]], upper, cost)
+            yield columns[across], modest(program)
+
+
+def modest(program: Program) -> Program:
+    """The program with a cost on the counts that nothing limits, which could otherwise be
+    billions."""
+    return replace(program, cost=program.cost + (program.upper > UNBOUNDED // 2))
 
 
 class _Layer(NamedTuple):

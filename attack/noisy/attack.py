@@ -16,10 +16,11 @@ from attack.noisy.problem import Problem
 from attack.prior.space import Space
 from attack.settings import Settings
 from attack.shards import units
-from censuslab import Exact, Perturbed, Release, Status
+from censuslab import Exact, InputError, Perturbed, Release, Status
 
 # The best fit lies closer to the numbers than the truth does.
 _OVERFIT = 1.5
+_ILP_SCALE_LIMIT = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,11 @@ class NoisyAttack:
         problem = Problem(self.space, self.kinds, class_of, shard, evidence)
         unit_of_block = units(shard).of_block
         if self.settings.method == "ilp":
+            if (scale := max(c.scale.max(initial=0) for c in evidence.values())) > _ILP_SCALE_LIMIT:
+                raise InputError(
+                    f"at a noise scale of {scale:,.0f}, ilp would make tens of thousands of "
+                    f"persons a block out of noise; its limit is {_ILP_SCALE_LIMIT:,}, so use bayes"
+                )
             block, kind, status = least_misfit(problem, self.settings, rng)
             fine = self.classes.fine.class_of[self.space.points[kind]]
             return Found.unproved(block, self.menu.choose(block, fine), status[unit_of_block])
@@ -54,7 +60,7 @@ class NoisyAttack:
                 evidence = read_evidence(shard, self.classes, _apparent_scale(problem, fitted))
                 problem = replace(problem, evidence=evidence)
         elif problem.small_noise:  # a chain would not find its way to the tables
-            start = fit_blocks(problem, self.settings.time_limit, rng)
+            start = fit_blocks(problem, rng)
         posterior = sample_posterior(problem, start, rng)
         keep = most_probable(posterior)
         block, item = posterior.block[keep], posterior.item[keep]

@@ -10,7 +10,8 @@ from attack.classes import Classes
 from attack.compiled import random_stream
 from attack.noisy.evidence import Evidence
 from attack.noisy.moves import Kinds
-from attack.noisy.visit import RARE, Fit, Persons, Plan, Stays, visit_blocks
+from attack.noisy.stays import RARE, Stays
+from attack.noisy.visit import Fit, Persons, Plan, visit_blocks
 from attack.prior.space import Space
 from attack.prior.urns import Prior, within_bands
 from censuslab import Release
@@ -97,7 +98,7 @@ class Chain:
     def advance(self, prior: Prior, plan: Plan, class_of: np.ndarray | None = None) -> Stays:
         """Run one round. With `class_of`, the class of each kind, report the records' stays."""
         sizes = self.sizes
-        room = 2 * np.maximum(sizes, plan.lengths) + 16 * (plan.lengths > 0)
+        room = 2 * sizes + plan.lengths * (1 + plan.redraws)
         starts = np.append(0, np.cumsum(room))
         persons = Persons(np.zeros(starts[-1], np.int64), starts, sizes)
         persons.kinds[starts[self.block] + ranks_within(sizes)] = self.kind

@@ -1,8 +1,9 @@
 """The records with the least weighted L1 misfit.
 
 Where the noise is small, a true person is counted by hardly any cell that is not positive, so the
-program on such persons alone is small, and branch and bound solves it. Where the noise is larger,
-many sets of records fit nearly as well as the best, and simulated annealing finds one.
+program on such persons alone is small. Branch and bound solves it, or local search where it is too
+large for that. Where the noise is larger, many sets of records fit nearly as well as the best, and
+simulated annealing finds one.
 """
 
 from dataclasses import replace
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attack.compiled import random_stream
+from attack.noisy.evidence import Evidence
 from attack.noisy.problem import Problem
 from attack.noisy.program import misfit_program, misfit_weights
 from attack.noisy.visit import Plan
@@ -17,6 +20,7 @@ from attack.prior.urns import regional_prior
 from attack.search.branch import UNPROVED, search_parts
 from attack.search.costs import linear_costs
 from attack.search.parts import Parts
+from attack.search.repair import repair_parts
 from attack.search.simplex import SOLVED
 from attack.settings import Settings
 from attack.shards import units
@@ -27,7 +31,12 @@ from censuslab.solver import solve
 _COOLING = (1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 8, 20)
 _SWEEPS = 14
 _MIN_LENGTH = 10
-_DEAREST = 1.0
+# Persons made of noise add to a block's moves only up to this many.
+_MOST_INVENTED = 2000
+_GAP, _EFFORT = 0.9, 200
+_GUIDANCE, _PATIENCE = 20.0, 40
+# Cells of larger areas tie blocks together, so annealing needs more noise before it does as well.
+_SMALL_VARIANCE_ABOVE = 1.0
 
 
 class Fitted(NamedTuple):
@@ -39,11 +48,7 @@ class Fitted(NamedTuple):
 
 
 def least_misfit(problem: Problem, settings: Settings, rng: np.random.Generator) -> Fitted:
-    if not problem.small_noise:
-        block, kind = _anneal(problem, np.zeros(0, int), np.zeros(0, int), _COOLING, rng)
-    else:
-        cooling = _COOLING[-1:] if len(problem.evidence) == 1 else _COOLING[-6:]
-        block, kind = _anneal(problem, *fit_blocks(problem, settings.time_limit, rng), cooling, rng)
+    block, kind = _search(problem, rng)
     misfit, exact_error = _unit_errors(problem, block, kind)
     status = np.where(misfit > 0, Status.FEASIBLE, Status.OPTIMAL).astype(np.int8)
     unit = units(problem.shard)
@@ -65,23 +70,44 @@ def least_misfit(problem: Problem, settings: Settings, rng: np.random.Generator)
     return Fitted(block[order], kind[order], status)
 
 
-def fit_blocks(
-    problem: Problem, time_limit: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The best fit to the block tables alone, among persons whom at most one cell speaks
-    against."""
+def _search(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    several = len(problem.evidence) > 1
+    if several and problem.noise < _SMALL_VARIANCE_ABOVE:
+        fitted = _fit_plausible(problem, problem.evidence, None, rng)
+        return _anneal(
+            problem, *fitted, _COOLING[-1:] if problem.small_noise else _COOLING[-5:], rng
+        )
+    if problem.small_noise:
+        return _anneal(problem, *fit_blocks(problem, rng), _COOLING[-1:], rng)
+    nobody = np.zeros(0, int)
+    return _anneal(problem, nobody, nobody, tuple(np.repeat(_COOLING, 3 if several else 1)), rng)
+
+
+def fit_blocks(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The best fit of plausible persons to the block tables alone."""
     own = dict([next(iter(problem.evidence.items()))])
-    kinds = np.unique(problem.class_of, return_index=True)[1]
+    return _fit_plausible(problem, own, np.unique(problem.class_of, return_index=True)[1], rng)
+
+
+def _fit_plausible(
+    problem: Problem,
+    evidence: dict[str, Evidence],
+    kinds: np.ndarray | None,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Solve the program on the persons whom at most one cell speaks against."""
     blocks = range(len(problem.housing))
-    posed = misfit_program(problem.space, problem.shard, own, blocks, _DEAREST, kinds)
+    posed = misfit_program(problem.space, problem.shard, evidence, blocks, 1.0, kinds)
     matrix, rhs, cost = posed.program.matrix, posed.program.rhs, posed.program.cost
     parts = Parts.of(matrix, rhs, np.full(len(cost), 4 * rhs.max(initial=0)))
-    values = np.zeros(len(parts.variables), np.int64)
     # Ties would stall the simplex method. The gap is far above what breaking them can add.
-    costs = linear_costs(cost[parts.variables] + 1e-4 * rng.random(len(values)))
-    outcomes = search_parts(parts.packed, costs, 0.9, values)
+    cost = cost[parts.variables] + 1e-4 * rng.random(len(parts.variables))
+    values = np.zeros(len(cost), np.int64)
+    outcomes = search_parts(parts.packed, linear_costs(cost), _GAP, _EFFORT, values)
     unsettled = (outcomes != SOLVED) & (outcomes != UNPROVED)
-    parts.hand_over(unsettled, values, time_limit, cost[parts.variables])
+    # Wherever local search stops, its persons are a fit: the slacks follow from them.
+    guide = linear_costs(_GUIDANCE * cost)
+    repair_parts(parts.packed, values, guide, unsettled, _PATIENCE, random_stream(rng))
     return posed.persons(parts.whole(values))
 
 
@@ -103,12 +129,13 @@ def _anneal(
     chain = replace(problem, evidence=evidence).chain(block, kind, rng)
     # The prior is flat. It only breaks ties, since its weight vanishes as the chain cools.
     flat = [np.full(size, 1 / size) for size in (space.groups, len(space) // space.groups)]
-    prior = regional_prior(space, len(problem.housing), np.ones(1), *flat)
-    steepest = np.full(len(evidence), np.inf)
+    prior = regional_prior(space, len(problem.housing), np.ones(2), *flat)
+    estimate, error = problem.sizes
+    largest = np.maximum(estimate - 3 * error, 0) + _MOST_INVENTED
     for sharpness in cooling:
-        size = np.maximum(chain.sizes, problem.sizes.estimate).astype(np.int64)
-        lengths = (size + _MIN_LENGTH) * problem.housing
-        chain.advance(prior, Plan(lengths, _SWEEPS, float(sharpness), steepest))
+        size = np.minimum(np.maximum(chain.sizes, estimate), largest).astype(np.int64)
+        lengths = 4 * (size + _MIN_LENGTH) * problem.housing
+        chain.advance(prior, Plan(lengths, _SWEEPS, problem.swap_share, float(sharpness), np.inf))
     return chain.block, chain.kind
 
 

@@ -45,7 +45,7 @@ class Block(NamedTuple):
     excess: np.ndarray
     linear: np.ndarray
     quadratic: np.ndarray
-    growth: np.ndarray
+    size_law: np.ndarray
     concentration: float
     group_count: np.ndarray
     group_weight: np.ndarray
@@ -77,7 +77,7 @@ def _chance(kinds: Kinds, block: Block, kind: int) -> float:
 
 
 @inlined
-def _cost(kinds: Kinds, block: Block, kind: int, sign: int, apply: bool) -> float:
+def cell_cost(kinds: Kinds, block: Block, kind: int, sign: int, apply: bool) -> float:
     """The change in the cells' cost when a person of this kind comes or leaves."""
     change = np.float32(0)
     for entry in range(kinds.starts[kind], kinds.starts[kind + 1]):
@@ -92,13 +92,13 @@ def _cost(kinds: Kinds, block: Block, kind: int, sign: int, apply: bool) -> floa
 
 
 @inlined
-def _shift(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
+def shift(kinds: Kinds, block: Block, kind: int, sign: int) -> None:
     for entry in range(kinds.starts[kind], kinds.starts[kind + 1]):
         block.excess[kinds.cell[entry]] += np.float32(sign) * kinds.weight[entry]
 
 
 @inlined
-def _accept(block: Block, odds: float, cost: float) -> bool:
+def accept(block: Block, odds: float, cost: float) -> bool:
     draw = uniform(block.stream)
     # Most moves fail against the start of the exponential's series, which is cheaper.
     if cost > 0 and draw * (1 + cost * (1 + cost * (0.5 + cost / 6))) >= odds:
@@ -107,7 +107,7 @@ def _accept(block: Block, odds: float, cost: float) -> bool:
 
 
 @inlined
-def _note(block: Block, left: int, came: int) -> None:
+def note(block: Block, left: int, came: int) -> None:
     row = block.size[1]
     if row < len(block.log):
         block.log[row, 0], block.log[row, 1], block.log[row, 2] = block.size[2], left, came
@@ -147,7 +147,8 @@ def _to_the_end(block: Block) -> int:
 @inlined
 def _birth_odds(kinds: Kinds, block: Block, kind: int, others: int) -> float:
     """The prior's odds for this person beside `others`, over the chance of proposing the person."""
-    prior = block.growth[min(others, len(block.growth) - 1)] * _chance(kinds, block, kind)
+    size = min(others, len(block.size_law) - 2)
+    prior = block.size_law[size + 1] / block.size_law[size] * _chance(kinds, block, kind)
     proposal = _group_proposal(block, kinds.group[kind], others)
     return prior / (
         (block.concentration + others) * proposal * block.profile_chance[kinds.profile[kind]]
@@ -160,24 +161,26 @@ def add(kinds: Kinds, block: Block, capacity: int) -> None:
     kind = _draw_profile(block) * len(block.group_count) + _draw_group(kinds, block, others)
     if others == capacity or not kinds.allowed[kind]:
         return
-    if _accept(block, _birth_odds(kinds, block, kind, others), _cost(kinds, block, kind, 1, False)):
-        _shift(kinds, block, kind, 1)
+    if accept(
+        block, _birth_odds(kinds, block, kind, others), cell_cost(kinds, block, kind, 1, False)
+    ):
+        shift(kinds, block, kind, 1)
         enter(kinds, block, kind, 1)
         block.persons[others] = kind
         block.size[0] += 1
         _to_the_end(block)  # a place in the list must say nothing about a person
-        _note(block, -1, kind)
+        note(block, -1, kind)
 
 
 @inlined
 def remove(kinds: Kinds, block: Block) -> None:
     kind = _to_the_end(block)
-    cost = _cost(kinds, block, kind, -1, False)
+    cost = cell_cost(kinds, block, kind, -1, False)
     enter(kinds, block, kind, -1)
-    if _accept(block, 1 / _birth_odds(kinds, block, kind, block.size[0] - 1), cost):
-        _shift(kinds, block, kind, -1)
+    if accept(block, 1 / _birth_odds(kinds, block, kind, block.size[0] - 1), cost):
+        shift(kinds, block, kind, -1)
         block.size[0] -= 1
-        _note(block, kind, -1)
+        note(block, kind, -1)
     else:
         enter(kinds, block, kind, 1)
 
@@ -206,11 +209,11 @@ def change(kinds: Kinds, block: Block) -> None:
         new = profile * len(block.group_count) + kinds.group[old]
         odds = block.profile_chance[kinds.profile[old]] / block.profile_chance[profile]
     if new != old and kinds.allowed[new]:
-        cost = _cost(kinds, block, old, -1, True) + _cost(kinds, block, new, 1, False)
-        if _accept(block, odds * _chance(kinds, block, new) / _chance(kinds, block, old), cost):
-            _note(block, old, new)
+        cost = cell_cost(kinds, block, old, -1, True) + cell_cost(kinds, block, new, 1, False)
+        if accept(block, odds * _chance(kinds, block, new) / _chance(kinds, block, old), cost):
+            note(block, old, new)
             block.persons[others] = old = new
-        _shift(kinds, block, old, 1)
+        shift(kinds, block, old, 1)
     enter(kinds, block, old, 1)
 
 
@@ -230,18 +233,18 @@ def swap(kinds: Kinds, block: Block, one: int, other: int, axis: int) -> None:
         return
     cost, odds = 0.0, 1.0
     for kind in (first, second):
-        cost += _cost(kinds, block, kind, -1, True)
+        cost += cell_cost(kinds, block, kind, -1, True)
         enter(kinds, block, kind, -1)
         odds /= _chance(kinds, block, kind)
     for kind in (new_first, new_second):
-        cost += _cost(kinds, block, kind, 1, True)
+        cost += cell_cost(kinds, block, kind, 1, True)
         odds *= _chance(kinds, block, kind)
         enter(kinds, block, kind, 1)
-    if _accept(block, odds, cost):
+    if accept(block, odds, cost):
         block.persons[one], block.persons[other] = new_first, new_second
-        _note(block, first, new_first)
-        _note(block, second, new_second)
+        note(block, first, new_first)
+        note(block, second, new_second)
         return
     for kind, sign in ((new_first, -1), (new_second, -1), (first, 1), (second, 1)):
-        _shift(kinds, block, kind, sign)
+        shift(kinds, block, kind, sign)
         enter(kinds, block, kind, sign)

@@ -3,17 +3,25 @@
 Noise grows with the root of the number of blocks and the signal with their number, so the sums say
 much where single blocks say nothing. The expected count of a kind is taken to be the product of a
 rate for its group and one for its profile. The logarithms of those are the public shares plus
-Gaussian effects, which are fitted to the sums by damped Gauss-Newton steps.
+Gaussian effects, which are fitted to the sums by damped Gauss-Newton steps. The marginal likelihood
+weighs sizes of the effects: small for an ordinary region, large for a retirement town.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.special import softmax
 
 from attack.noisy.evidence import Evidence
 from attack.prior.space import Axis, Space
 
-TYPICAL_BLOCK = 30.0
+_TYPICAL_BLOCK = 40.0
+# How far groups and profiles may stray from the public shares, and how usual each such region is.
+_SPREADS = {(1.0, 2.0): 0.3, (0.6, 0.7): 2, (0.6, 0.2): 4, (0.3, 0.2): 10, (0.1, 0.1): 10}
+# Under less noise than this the sums decide, whatever the spread.
+_DECISIVE_VARIANCE = 1.0
 _ITERATIONS = 40
 
 
@@ -30,68 +38,97 @@ class _Facet(NamedTuple):
     effects: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    """The sums of the cells, against rates whose effects are z: first the groups', then the
+    profiles'. `weights` is cells by kinds."""
+
+    weights: sparse.coo_array
+    sums: np.ndarray
+    variance: np.ndarray
+    groups: _Facet
+    profiles: _Facet
+
+    def rates(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        width = self.groups.effects.shape[1]
+        return (
+            np.exp(self.groups.offset + self.groups.effects @ z[:width]),
+            np.exp(self.profiles.offset + self.profiles.effects @ z[width:]),
+        )
+
+    def residuals(self, z: np.ndarray) -> np.ndarray:
+        by_group, by_profile = self.rates(z)
+        return self.sums - self.weights @ np.outer(by_profile, by_group).ravel()
+
+    def loss(self, z: np.ndarray, precision: np.ndarray) -> float:
+        return float(self.residuals(z) ** 2 @ (1 / self.variance) + z**2 @ precision)
+
+    def normal_equations(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The information matrix and the right-hand side of the model linearised at z."""
+        by_group, by_profile = self.rates(z)
+        row = self.weights.row.astype(np.int64)
+        profile, group = np.divmod(self.weights.col, len(by_group))
+        terms = self.weights.data * by_group[group] * by_profile[profile]
+        blocks = []
+        for label, facet in ((group, self.groups), (profile, self.profiles)):
+            size = len(facet.offset)
+            by_label = np.bincount(row * size + label, terms, len(self.sums) * size)
+            blocks.append(by_label.reshape(-1, size) @ facet.effects)
+        jacobian = np.hstack(blocks) / np.sqrt(self.variance)[:, None]
+        information = jacobian.T @ jacobian
+        return information, jacobian.T @ (
+            self.residuals(z) / np.sqrt(self.variance)
+        ) + information @ z
+
+    def fit(self, z: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, float]:
+        """The mode, and the Laplace approximation of the log marginal likelihood."""
+        for _ in range(_ITERATIONS):
+            information, target = self.normal_equations(z)
+            information += np.diag(precision)
+            step = np.linalg.solve(information, target) - z
+            step /= max(1, np.abs(step).max() / 1.5)
+            before = self.loss(z, precision)
+            while (after := self.loss(z + step, precision)) > before and np.abs(step).max() > 1e-4:
+                step /= 2
+            z = z + step
+            if before - after < 0.2 + 3e-3 * after * (after > 5 * len(self.sums)):
+                break
+        return z, float(np.log(precision).sum() - np.linalg.slogdet(information)[1] - after) / 2
+
+
 def fit_pooled(
     space: Space, evidence: dict[str, Evidence], housing: dict[str, np.ndarray]
 ) -> Pooled:
     """`housing[level]` marks the areas where anyone could live. The others only add noise."""
-    sums, noise, coverage = (
-        np.concatenate(column)
-        for column in zip(
-            *(_sums(evidence[level], housing[level]) for level in evidence), strict=True
-        )
-    )
+    levels = (_sums(evidence[level], housing[level]) for level in evidence)
+    sums, noise, coverage = map(np.concatenate, zip(*levels, strict=True))
     split = space.profile_axes
     profiles = _facet(space.axes[:split], space.bins[:: space.groups, :split], 0.5, 0.1)
     groups = _facet(space.axes[split:], space.bins[: space.groups, split:], 2.5, 1.0)
     blocks = max(next(iter(housing.values())).sum(), 1)
     # One more effect scales all rates at once.
     groups = _Facet(
-        groups.offset + np.log(TYPICAL_BLOCK * blocks) - 3 * (space.groups > 1),
-        np.column_stack([groups.effects, np.full(space.groups, 1.5)]),
+        groups.offset + np.log(_TYPICAL_BLOCK * blocks),
+        np.column_stack([groups.effects, np.ones(space.groups)]),
     )
-    entries = space.weights.tocoo()
-    profile, group = np.divmod(entries.col, space.groups)
-    weight, width = entries.data * coverage[entries.row], groups.effects.shape[1]
-
-    def rates(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (
-            np.exp(groups.offset + groups.effects @ z[:width]),
-            np.exp(profiles.offset + profiles.effects @ z[width:]),
-        )
-
-    def means(z: np.ndarray) -> np.ndarray:
-        by_group, by_profile = rates(z)
-        return coverage * (space.weights @ np.outer(by_profile, by_group).ravel())
-
     # Counts vary about their means, and the product form is only roughly true.
     variance = noise + 1 + np.maximum(sums, 0) + (0.03 * sums) ** 2
+    weights = (sparse.diags_array(coverage) @ space.weights).tocoo()
+    model = _Regression(weights, sums, variance, groups, profiles)
 
-    def loss(z: np.ndarray) -> float:
-        return float(((sums - means(z)) ** 2 / variance).sum() + z @ z)
-
-    z = np.zeros(width + profiles.effects.shape[1])
-    for _ in range(_ITERATIONS):
-        by_group, by_profile = rates(z)
-        terms = weight * by_group[group] * by_profile[profile]
-        jacobian = np.hstack(
-            [
-                _by_row(entries.row, label, terms, (len(sums), len(facet.offset))) @ facet.effects
-                for label, facet in ((group, groups), (profile, profiles))
-            ]
-        )
-        scaled = jacobian.T / variance
-        hessian = scaled @ jacobian + np.eye(len(z))
-        step = np.linalg.solve(hessian, scaled @ (sums - means(z)) - z)
-        step /= max(1, np.abs(step).max() / 1.5)
-        before = loss(z)
-        while (after := loss(z + step)) > before and np.abs(step).max() > 1e-4:
-            step /= 2
-        z += step
-        if before - after < 0.2 + 1e-3 * after:
-            break
-    by_group, by_profile = rates(z)
-    persons = float(by_group.sum() * by_profile.sum())
-    return Pooled(by_group / by_group.sum(), by_profile / by_profile.sum(), persons)
+    widths = [groups.effects.shape[1], profiles.effects.shape[1]]
+    z, fits, supports = np.zeros(sum(widths)), [], []
+    decisive = all((cells.variance < _DECISIVE_VARIANCE).all() for cells in evidence.values())
+    for spreads, odds in list(_SPREADS.items())[: 1 if decisive else None]:
+        precision = np.repeat(spreads, widths) ** -2.0
+        precision[widths[0] - 1] = max(spreads[0], 0.5) ** -2
+        z, support = model.fit(z, precision)
+        by_group, by_profile = model.rates(z)
+        persons = float(by_group.sum() * by_profile.sum())
+        fits.append(Pooled(by_group / by_group.sum(), by_profile / by_profile.sum(), persons))
+        supports.append(support + np.log(odds))
+    chances = softmax(supports)
+    return Pooled(*(chances @ np.array(column) for column in zip(*fits, strict=True)))
 
 
 def _sums(evidence: Evidence, housing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -99,12 +136,6 @@ def _sums(evidence: Evidence, housing: np.ndarray) -> tuple[np.ndarray, np.ndarr
     areas = evidence.published[housing].sum(axis=0)
     sums = evidence.unbiased[housing].sum(axis=0, dtype=float)
     return sums, areas * evidence.variance, areas / max(housing.sum(), 1)
-
-
-def _by_row(
-    row: np.ndarray, label: np.ndarray, terms: np.ndarray, shape: tuple[int, int]
-) -> np.ndarray:
-    return np.bincount(row * np.int64(shape[1]) + label, terms, shape[0] * shape[1]).reshape(shape)
 
 
 def _facet(axes: tuple[Axis, ...], bins: np.ndarray, spread: float, joint_spread: float) -> _Facet:

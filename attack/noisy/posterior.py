@@ -5,6 +5,7 @@ set of records are the sum of their probabilities. A record raises the expected 
 when its probability is above half of that rate.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,13 @@ from attack.noisy.sizes import Sizes, fit_size_law
 from attack.noisy.visit import Plan
 from attack.prior.urns import Prior, ancestors_of, learn, regional_prior
 
-_LEARNING_ROUNDS, _SAMPLING_ROUNDS = 8, 8
-_SWEEPS = 12
-_MIN_LENGTH = 10
-_STEEPEST, _STEEPEST_ABOVE = 20.0, 2.0
+_ROUNDS = 8
+_REDRAWS, _REDRAW_VARIANCE = 2, 10_000.0
+# Sweeps in a round of learning and in a round of sampling.
+_SWEEPS, _SWEEPS_FROM_FIT = (8, 14), (2, 8)
+_MIN_LENGTH, _MOST_DOUBT = 10, 30
+# Costs per unit beyond which a chain would freeze, for block cells and for those of larger areas.
+_STEEPEST, _STEEPEST_ABOVE = 20.0, 0.3
 
 
 class Posterior(NamedTuple):
@@ -38,17 +42,23 @@ def sample_posterior(
 ) -> Posterior:
     """The chain begins with the blocks and kinds in `start`, or else with a draw of the prior."""
     first_prior, expected = _first_prior(problem)
-    lengths = (expected + _MIN_LENGTH).astype(np.int64) * problem.housing
+    # A block whose size is in doubt needs further moves to wander over the sizes it could have.
+    doubt = np.minimum(problem.sizes.error, _MOST_DOUBT)
+    lengths = 4 * (expected + _MIN_LENGTH + doubt).astype(np.int64) * problem.housing
     block, kind = start or _draw(problem, first_prior, expected, rng)
-    chain, prior = problem.chain(block, kind, rng), first_prior
+    chain, prior = _tempered(problem).chain(block, kind, rng), first_prior
     ancestors = ancestors_of(problem.shard)
-    steepest = np.array([_STEEPEST] + [_STEEPEST_ABOVE] * (len(problem.evidence) - 1))
-    for warmth in np.geomspace(steepest[0] if start else 1, steepest[0], _LEARNING_ROUNDS):
-        chain.advance(prior, Plan(lengths, _SWEEPS, 1.0, np.minimum(steepest, warmth)))
-        prior = learn(first_prior, prior, problem.space, chain.block, chain.kind, ancestors)
-    return average(
-        chain, prior, Plan(lengths, _SWEEPS, 1.0, steepest), problem.class_of, _SAMPLING_ROUNDS
-    )
+    learning, sampling = _SWEEPS_FROM_FIT if problem.small_noise else _SWEEPS
+    if len(problem.evidence) > 1:  # there are more kinds to choose among
+        learning, sampling = 2 * learning, 2 * sampling
+    redraws = _REDRAWS * (problem.noise > _REDRAW_VARIANCE)
+    plan = Plan(lengths, learning, problem.swap_share, 1.0, _STEEPEST, redraws)
+    for warmth in np.geomspace(_STEEPEST if start else 1, _STEEPEST, _ROUNDS):
+        chain.advance(prior, plan._replace(steepest=float(warmth)))
+        prior = learn(
+            first_prior, prior, problem.space, chain.block, chain.kind, ancestors, problem.noise
+        )
+    return average(chain, prior, plan._replace(sweeps=sampling), problem.class_of, _ROUNDS)
 
 
 def average(chain: Chain, prior: Prior, plan: Plan, class_of: np.ndarray, rounds: int) -> Posterior:
@@ -77,6 +87,21 @@ def most_probable(posterior: Posterior) -> np.ndarray:
     return keep
 
 
+def _tempered(problem: Problem) -> Problem:
+    """The problem with precise cells of larger areas weakened to gentle Laplace noise.
+
+    To keep such cells, persons in different blocks would have to move together, which they do not.
+    """
+    evidence = dict(problem.evidence)
+    for level, cells in list(evidence.items())[1:]:
+        steep = cells.linear + 3 * cells.quadratic > _STEEPEST_ABOVE
+        evidence[level] = cells._replace(
+            linear=np.where(steep, _STEEPEST_ABOVE, cells.linear),
+            quadratic=cells.quadratic * ~steep,
+        )
+    return replace(problem, evidence=evidence)
+
+
 def _first_prior(problem: Problem) -> tuple[Prior, np.ndarray]:
     """The prior from pooled tables alone, and each block's expected size."""
     shard, housing = problem.shard, problem.housing
@@ -87,11 +112,9 @@ def _first_prior(problem: Problem) -> tuple[Prior, np.ndarray]:
     sizes = Sizes(*(column[housing] for column in problem.sizes))
     inhabited = shard.geography.source != "listed"
     expected = np.zeros(len(housing))
-    growth, expected[housing] = fit_size_law(
-        sizes, pooled.persons / max(housing.sum(), 1), inhabited
-    )
+    law, expected[housing] = fit_size_law(sizes, pooled.persons / max(housing.sum(), 1), inhabited)
     return regional_prior(
-        problem.space, len(housing), growth, pooled.groups, pooled.profiles
+        problem.space, len(housing), law, pooled.groups, pooled.profiles
     ), expected
 
 

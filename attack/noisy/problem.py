@@ -29,11 +29,21 @@ class Problem:
     def housing(self) -> np.ndarray:
         return self.shard.geography.housing
 
+    @cached_property
+    def noise(self) -> float:
+        """The variance of a typical block cell's noise."""
+        variance = next(iter(self.evidence.values())).variance
+        return float(np.median(variance)) if len(variance) else 1.0
+
     @property
     def small_noise(self) -> bool:
         """Whether the block tables leave most of their cells as they were."""
-        cells = next(iter(self.evidence.values()))
-        return bool(len(cells.variance) and np.median(cells.variance) < _SMALL_VARIANCE)
+        return self.noise < _SMALL_VARIANCE
+
+    @property
+    def swap_share(self) -> float:
+        """The share of moves that should be swaps, which are the only way on under small noise."""
+        return 0.05 + 0.45 / (1 + self.noise)
 
     @cached_property
     def sizes(self) -> Sizes:

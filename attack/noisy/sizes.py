@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsmr
+from scipy.special import huber
 
 from attack.noisy.evidence import Evidence
 
@@ -36,11 +37,11 @@ def estimate_sizes(weights: sparse.csr_array, evidence: Evidence) -> Sizes:
 
 
 def fit_size_law(sizes: Sizes, mean: float, inhabited: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The ratios P(n + 1) / P(n), and each block's expected size under that law.
+    """The probability of each size, and each block's expected size under that law.
 
     With `inhabited`, it is public that no block is empty.
     """
-    largest = max(20 * mean, (sizes.estimate - 3 * sizes.error).max(initial=0) * 3, 50)
+    largest = max(20 * mean, (sizes.estimate - 6 * sizes.error).max(initial=0) * 3, 50)
     centres = np.arange(0, np.log(largest), _BUMP_WIDTH)
     counts = np.arange(int(largest) + 1)
     logs = np.log(np.maximum(counts, 1))
@@ -54,11 +55,15 @@ def fit_size_law(sizes: Sizes, mean: float, inhabited: bool) -> tuple[np.ndarray
     grid = (edges[:-1] + edges[1:] - 1) / 2
     mass = np.add.reduceat(bumps, edges[:-1], axis=1)
     spread = np.hypot(sizes.error[:, None], 0.3 + 0.05 * grid)
-    closeness = -0.5 * ((sizes.estimate[:, None] - grid) / spread) ** 2 - np.log(spread)
+    # A few cells dominate an estimate, so its tails are as heavy as Laplace noise's.
+    distance = np.abs(sizes.estimate[:, None] - grid) / spread
+    closeness = -huber(1.5, distance) - np.log(spread)
     likelihood = np.exp(closeness - closeness.max(axis=1, keepdims=True)) + 1e-100
     by_bump, mixture = likelihood @ mass.T, start
     for _ in range(50):
-        mixture = mixture * (by_bump.T @ (1 / (by_bump @ mixture))) + _START_WEIGHT * start
+        blocks = mixture * (by_bump.T @ (1 / (by_bump @ mixture)))
+        # Less one, so that a single wild estimate cannot make its own size usual.
+        mixture = np.maximum(blocks - 1, 0) + _START_WEIGHT * start
         mixture /= mixture.sum()
     law, posterior = mixture @ bumps, likelihood * (mixture @ mass)
-    return law[1:] / law[:-1], posterior @ grid / posterior.sum(axis=1)
+    return law, posterior @ grid / posterior.sum(axis=1)

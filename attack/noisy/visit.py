@@ -6,11 +6,10 @@ import numpy as np
 
 from attack.compiled import below, inner, kernel, uniform
 from attack.noisy.moves import Block, Kinds, add, change, enter, remove, swap
+from attack.noisy.redraw import redraw
+from attack.noisy.stays import Stays, time_stays
 from attack.prior.urns import Prior
 
-# A record that is present for less of a visit than this is never worth reporting.
-RARE = 0.02
-_MOVES_PER_SWAP = 3
 _LOTTERY_TICKETS = 8
 
 
@@ -34,23 +33,16 @@ class Persons(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Block b gets `sweeps` sweeps of `lengths[b]` swaps and some other moves. Costs are multiplied
-    by `sharpness`, but a cell of level l costs at most `steepest[l]` for its first unit."""
+    """Block b gets `sweeps` sweeps of `lengths[b]` moves, of which the share `swaps` are swaps, and
+    of `redraws` tries at a whole new block. Costs are multiplied by `sharpness`, but a cell costs
+    at most `steepest` for its first unit."""
 
     lengths: np.ndarray
     sweeps: int
+    swaps: float
     sharpness: float
-    steepest: np.ndarray
-
-
-class Stays(NamedTuple):
-    """`rows[i]` is a block, a class and a copy number, and `share[i]` the share of the visit for
-    which the block held that many of the class. `count[0]` entries are filled."""
-
-    class_of: np.ndarray
-    rows: np.ndarray
-    share: np.ndarray
-    count: np.ndarray  # type: ignore[assignment]
+    steepest: float
+    redraws: int = 0
 
 
 @inner
@@ -58,9 +50,7 @@ def _load_cells(fit: Fit, plan: Plan, b: int, block: Block) -> None:
     local = 0
     for level in range(len(fit.widths)):
         for cell in range(fit.first[b, level], fit.first[b, level] + fit.widths[level]):
-            factor = min(
-                plan.sharpness, plan.steepest[level] / (fit.linear[cell] + fit.quadratic[cell])
-            )
+            factor = min(plan.sharpness, plan.steepest / (fit.linear[cell] + fit.quadratic[cell]))
             block.excess[local] = fit.excess[cell]
             block.linear[local] = fit.linear[cell] * factor
             block.quadratic[local] = fit.quadratic[cell] * factor
@@ -125,7 +115,13 @@ def _sort_by_profile(kinds: Kinds, block: Block, order: np.ndarray, ends: np.nda
 
 @inner
 def _sweep(
-    kinds: Kinds, block: Block, length: int, capacity: int, order: np.ndarray, ends: np.ndarray
+    kinds: Kinds,
+    block: Block,
+    length: int,
+    swaps: int,
+    capacity: int,
+    order: np.ndarray,
+    ends: np.ndarray,
 ) -> None:
     """Swap clustered attributes between persons of near profiles, and then make general moves.
 
@@ -133,14 +129,14 @@ def _sweep(
     """
     axes, size = len(kinds.sizes), block.size[0]
     _sort_by_profile(kinds, block, order, ends)
-    for _ in range(length):
+    for _ in range(swaps):
         block.size[2] += 1
         one = below(block.stream, size)
         other = one + 1 + int(uniform(block.stream) ** 3 * size)
         if other < size:
             axis = kinds.profile_axes + below(block.stream, axes + 2 - kinds.profile_axes)
             swap(kinds, block, order[one], order[other], axis)
-    for _ in range(_MOVES_PER_SWAP * length):
+    for _ in range(length - swaps):
         block.size[2] += 1
         move, size = uniform(block.stream), block.size[0]
         if move < 0.17:
@@ -154,57 +150,6 @@ def _sweep(
         else:
             one, other = below(block.stream, size), below(block.stream, size)
             swap(kinds, block, one, other, below(block.stream, axes))
-
-
-@inner
-def _time_stays(
-    block: Block,
-    b: int,
-    before: np.ndarray,
-    stays: Stays,
-    held: np.ndarray,
-    slot: np.ndarray,
-    seen: np.ndarray,
-    time: np.ndarray,
-) -> None:
-    """Replay the log from the persons `before` it, once to give each class as many slots as it
-    ever has copies and once to add up their times. `held` and `slot` start and end at zero."""
-    classes = 0
-    for timing in (False, True):
-        for event in range(-len(before), block.size[1]):
-            step = 0 if event < 0 else block.log[event, 0]
-            left = -1 if event < 0 else block.log[event, 1]
-            came = before[event + len(before)] if event < 0 else block.log[event, 2]
-            if left >= 0:
-                item = stays.class_of[left]
-                held[item] -= 1
-                if timing:
-                    time[slot[item] + held[item]] += step
-            if came >= 0:
-                item = stays.class_of[came]
-                if timing:
-                    time[slot[item] + held[item]] -= step
-                elif not slot[item]:
-                    seen[classes] = item
-                    classes += 1
-                held[item] += 1
-                if not timing:
-                    slot[item] = max(slot[item], held[item])
-        if not timing:
-            used = 0
-            for item in seen[:classes]:
-                used, slot[item], held[item] = used + slot[item], used, 0
-            for place in range(used):
-                time[place] = 0
-    for item in seen[:classes][::-1]:
-        for copy in range(used - slot[item]):
-            share = time[slot[item] + copy] / block.size[2] + (copy < held[item])
-            row = stays.count[0]
-            if share >= RARE and row < len(stays.share):
-                stays.rows[row, 0], stays.rows[row, 1], stays.rows[row, 2] = b, item, copy
-                stays.share[row] = share
-                stays.count[0] += 1
-        used, slot[item], held[item] = slot[item], 0, 0
 
 
 @kernel
@@ -226,7 +171,7 @@ def visit_blocks(
     for b in range(len(persons.sizes)):
         room = max(room, persons.starts[b + 1] - persons.starts[b])
         longest = max(longest, plan.lengths[b])
-    changes = 2 * (1 + _MOVES_PER_SWAP) * longest * plan.sweeps if len(stays.share) else 0
+    changes = 2 * (longest + room * plan.redraws) * plan.sweeps if len(stays.share) else 0
     band_total = np.zeros(groups)
     for group in range(groups):
         band_total[group] = prior.band_concentration
@@ -236,7 +181,7 @@ def visit_blocks(
         np.zeros(cells, np.float32),
         np.zeros(cells, np.float32),
         np.zeros(cells, np.float32),
-        prior.growth,
+        prior.sizes,
         prior.group_concentration,
         np.zeros(groups),
         np.zeros(groups),
@@ -264,9 +209,19 @@ def visit_blocks(
         _load_cells(fit, plan, b, block)
         _load_urns(kinds, prior, b, block)
         for _ in range(plan.sweeps):
-            _sweep(kinds, block, plan.lengths[b], len(own), order, ends)
+            _sweep(
+                kinds,
+                block,
+                plan.lengths[b],
+                int(plan.swaps * plan.lengths[b]),
+                len(own),
+                order,
+                ends,
+            )
+            for _ in range(plan.redraws):
+                redraw(kinds, block, prior.sizes, order[: len(own)])
         if changes:
-            _time_stays(block, b, own[: persons.sizes[b]], stays, held, slot, seen, time)
+            time_stays(block, b, own[: persons.sizes[b]], stays, held, slot, seen, time)
         _store_cells(fit, b, block)
         persons.sizes[b] = block.size[0]
         for person in range(block.size[0]):

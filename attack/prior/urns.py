@@ -16,17 +16,19 @@ from censuslab import Release
 
 # What an area's surroundings count for, in independent draws, against the area's own blocks.
 _GROUP_POOLING, _BAND_POOLING = 20.0, 300.0
+# The noise variances at which sampled groups and sampled bands count for half.
+_GROUP_NOISE, _BAND_NOISE = 2000.0, 100.0
 _STEPS = np.array([0.5, 0.7, 0.85, 1, 1.2, 1.45, 2])
 
 
 class Prior(NamedTuple):
-    """`growth[n]` is P(size n + 1) / P(size n), and its last entry holds for all larger n.
+    """`sizes[n]` is the probability of n persons. Past its end it keeps its last ratio.
 
     `groups` is blocks by groups. A block's shares of the bands in a group are in proportion to
     `bands[group] * tilt[block]`. `profiles` is each profile's share of the region.
     """
 
-    growth: np.ndarray
+    sizes: np.ndarray
     groups: np.ndarray
     group_concentration: float
     bands: np.ndarray
@@ -36,12 +38,12 @@ class Prior(NamedTuple):
 
 
 def regional_prior(
-    space: Space, blocks: int, growth: np.ndarray, groups: np.ndarray, profiles: np.ndarray
+    space: Space, blocks: int, sizes: np.ndarray, groups: np.ndarray, profiles: np.ndarray
 ) -> Prior:
     """The same shares for every block, and moderate clustering."""
     bands = np.bincount(space.band_of_profile, profiles)
     return Prior(
-        growth,
+        sizes,
         np.tile(groups, (blocks, 1)),
         4.0,
         np.tile(bands, (space.groups, 1)),
@@ -58,10 +60,13 @@ def learn(
     block: np.ndarray,
     kind: np.ndarray,
     ancestors: list[np.ndarray],
+    noise: float = 0.0,
 ) -> Prior:
     """One step of stochastic EM from the persons `(block, kind)`.
 
-    `ancestors` gives each block's area at each level above it, from coarse to fine.
+    `ancestors` gives each block's area at each level above it, from coarse to fine. `noise` is the
+    variance of a cell's noise. The larger it is, the more the persons only echo the prior that they
+    were drawn from, and the less they count.
     """
     blocks, band_count = prior.tilt.shape
     profile, group = np.divmod(kind, space.groups)
@@ -74,7 +79,9 @@ def learn(
     draws = np.zeros((blocks, space.groups))
     weights = prior.group_concentration * prior.groups[urn_block, urn_group]
     draws[urn_block, urn_group] = _fresh_draws(weights, counts)
-    groups = _from_the_others(draws, start.groups, ancestors, _GROUP_POOLING)
+    groups = _from_the_others(
+        draws, start.groups, ancestors, _GROUP_POOLING * (1 + noise / _GROUP_NOISE)
+    )
     group_concentration = _refit(
         prior.group_concentration, groups[urn_block, urn_group], counts, np.bincount(block)
     )
@@ -86,12 +93,13 @@ def learn(
     by_group, by_block = np.zeros(prior.bands.shape), np.zeros(prior.tilt.shape)
     np.add.at(by_group, (urn_group[band_urn], band), fresh)
     np.add.at(by_block, (urn_block[band_urn], band), fresh)
-    bands = _normalised(by_group + _BAND_POOLING * start.bands)
+    pooling = _BAND_POOLING * (1 + noise / _BAND_NOISE)
+    bands = _normalised(by_group + pooling * start.bands)
     expected = _normalised(groups @ bands)
-    tilt = _from_the_others(by_block, expected, ancestors[1:], _BAND_POOLING) / expected
+    tilt = _from_the_others(by_block, expected, ancestors[1:], pooling) / expected
     band_concentration = _refit(prior.band_concentration, shares, band_counts, counts)
     return Prior(
-        prior.growth, groups, group_concentration, bands, tilt, band_concentration, prior.profiles
+        prior.sizes, groups, group_concentration, bands, tilt, band_concentration, prior.profiles
     )
 
 

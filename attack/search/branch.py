@@ -30,21 +30,23 @@ _MAX_DEPTH = 512
 
 
 class Branches(NamedTuple):
-    """The path from the root: at each depth a variable, its bounds before, and the highest value
-    of the lower branch, which is tried second."""
+    """The path from the root: at each depth a variable, its bounds before, and the highest value of
+    the lower branch, which is tried second. A search may spend `effort` operations for each entry
+    of its tableau."""
 
     variable: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
     split: np.ndarray
     budget: np.ndarray
+    effort: int
 
 
 @builder
-def new_branches() -> Branches:
+def new_branches(effort: int) -> Branches:
     variable, budget = np.zeros(_MAX_DEPTH, np.int64), np.zeros(1, np.int64)
     return Branches(
-        variable, np.zeros(_MAX_DEPTH), np.zeros(_MAX_DEPTH), np.zeros(_MAX_DEPTH), budget
+        variable, np.zeros(_MAX_DEPTH), np.zeros(_MAX_DEPTH), np.zeros(_MAX_DEPTH), budget, effort
     )
 
 
@@ -92,7 +94,7 @@ def branch(
 
     IMPOSSIBLE is a proof that there is none. The tableau's bounds end as they began.
     """
-    path.budget[0] = 1_000_000 + 100 * min(t.body.size, 1_000_000)
+    path.budget[0] = 1_000_000 + path.effort * min(t.body.size, 1_000_000)
     depth, least, outcome = 0, np.inf, IMPOSSIBLE
     while True:
         relaxation = optimise(t, costs, parts, part, path.budget)
@@ -131,10 +133,12 @@ def branch(
 
 
 @kernel
-def search_parts(parts: Packed, costs: Costs, gap: float, values: np.ndarray) -> np.ndarray:
+def search_parts(
+    parts: Packed, costs: Costs, gap: float, effort: int, values: np.ndarray
+) -> np.ndarray:
     """Write a solution of each part to `values` where one is found, and return the outcomes."""
     outcomes = np.zeros(len(parts.starts) - 1, np.int64)
-    path = new_branches()
+    path = new_branches(effort)
     for part in range(len(outcomes)):
         outcomes[part] = GAVE_UP
         if fits_tableau(parts, part):

@@ -17,7 +17,7 @@ from attack.search.parts import Packed
 from attack.search.repair import Repair, new_repair, repair_step
 from attack.search.simplex import GAVE_UP, IMPOSSIBLE, SOLVED, new_tableau
 
-_PATIENCE = 400
+_PATIENCE, _EFFORT = 400, 100
 
 
 class Minima(NamedTuple):
@@ -78,7 +78,7 @@ def prove_minima(parts: Packed, wanted: np.ndarray, minima: Minima, costs: Costs
     `costs` should be the distance from a solution, which keeps each search close to it.
     """
     proved, seen = minima
-    path, witness = new_branches(), np.zeros(len(seen), np.int64)
+    path, witness = new_branches(_EFFORT), np.zeros(len(seen), np.int64)
     for part in range(len(parts.starts) - 1):
         variable, end = parts.starts[part], parts.starts[part + 1]
         while variable < end and fits_tableau(parts, part):

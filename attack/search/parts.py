@@ -10,7 +10,7 @@ from scipy import sparse
 from attack.arrays import starts_of
 from attack.compiled import Sparse, inner, kernel
 from attack.search.propagate import propagate
-from censuslab.solver import Program, solve
+from censuslab.solver import Program
 
 
 class Packed(NamedTuple):
@@ -75,27 +75,11 @@ class Parts:
     def columns(self, part: int) -> slice:
         return slice(self.packed.starts[part], self.packed.starts[part + 1])
 
-    def program(self, part: int, cost: np.ndarray | None = None) -> Program:
-        """One part's program. `cost` has an entry for each of `variables`."""
+    def program(self, part: int) -> Program:
         rows = slice(self.packed.row_starts[part], self.packed.row_starts[part + 1])
-        columns = self.columns(part)
-        span = self.packed.span[columns]
-        cost = np.zeros(len(span)) if cost is None else cost[columns]
-        return Program(self.matrix[rows, columns], self.packed.rhs[rows], span, cost)
-
-    def hand_over(
-        self,
-        unsettled: np.ndarray,
-        values: np.ndarray,
-        time_limit: float,
-        cost: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Let HiGHS fill in the `values` of the marked parts, and return each part's status."""
-        status = np.zeros(len(self), np.int8)
-        for part in np.flatnonzero(unsettled).tolist():
-            status[part], solved = solve(self.program(part, cost), "highs", time_limit)
-            values[self.columns(part)] = 0 if solved is None else solved
-        return status
+        span = self.packed.span[self.columns(part)]
+        matrix = self.matrix[rows, self.columns(part)]
+        return Program(matrix, self.packed.rhs[rows], span, np.zeros(len(span)))
 
     def within(self, values: np.ndarray) -> np.ndarray:
         """The parts' values for these values of the system."""

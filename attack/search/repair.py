@@ -15,7 +15,8 @@ from attack.search.costs import Costs, segment_from
 from attack.search.excess import Excess, add_excess, forget, move, no_excess
 from attack.search.parts import Packed
 
-_STEPS_PER_UNKNOWN = 300
+PATIENCE = 300
+"""Steps for each unknown, after which a search for any solution is given up."""
 
 
 class Repair(NamedTuple):
@@ -66,7 +67,12 @@ def repair_step(parts: Packed, state: Repair) -> tuple[int, int, int]:
 
 @kernel
 def repair_parts(
-    parts: Packed, values: np.ndarray, costs: Costs, wanted: np.ndarray, stream: np.ndarray
+    parts: Packed,
+    values: np.ndarray,
+    costs: Costs,
+    wanted: np.ndarray,
+    patience: int,
+    stream: np.ndarray,
 ) -> np.ndarray:
     """Search from `values` in place, in the `wanted` parts, and return which of those it solved."""
     solved = np.zeros(len(wanted), np.bool_)
@@ -81,7 +87,7 @@ def repair_parts(
                 excess += parts.rows.weight[entry] * values[parts.rows.index[entry]]
             add_excess(state.excess, row, excess)
             steps += min(abs(excess), 1000)
-        for _ in range(_STEPS_PER_UNKNOWN * steps):
+        for _ in range(patience * steps):
             if not state.excess.count[0]:
                 break
             repair_step(parts, state)

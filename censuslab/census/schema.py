@@ -11,6 +11,8 @@ MAX_AGE = 115
 SINGLE_RACES = ("white", "black", "aian", "asian", "nhpi", "other")
 RACE_SETS = tuple(races for size in range(1, 7) for races in combinations(SINGLE_RACES, size))
 
+# What anyone knows of the United States, in percent.
+_ROUGH_SINGLE_RACES = (70, 15, 1, 5, 0.3, 5)
 _P12_STARTS = (0, 5, 10, 15, 18, 20, 21, 22, *range(25, 61, 5), 62, 65, 67, *range(70, 86, 5))
 
 
@@ -52,8 +54,14 @@ RACE = Attribute(
             tuple(min(code, len(SINGLE_RACES)) for code in range(len(RACE_SETS))),
         ),
     ),
+    public_shares=(*_ROUGH_SINGLE_RACES, *(2 / 10 ** (len(s) - 1) for s in RACE_SETS[6:])),
 )
-ETHNICITY = Attribute("ethnicity", ("not_hispanic", "hispanic"), roles=("clustered", "sensitive"))
+ETHNICITY = Attribute(
+    "ethnicity",
+    ("not_hispanic", "hispanic"),
+    roles=("clustered", "sensitive"),
+    public_shares=(5, 1),
+)
 
 CENSUS = Schema(
     "census",

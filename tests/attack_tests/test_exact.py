@@ -105,8 +105,6 @@ def test_a_changed_number_is_refused_just_when_no_population_fits():
             wrong, tables = release.areas(level).ids[row], re.findall(r"T\d", named)
             assert wrong.startswith(area) or area.startswith(wrong), seed
             assert not solvable(release), seed
-            if level != next(iter(release.counts)):
-                continue
             assert not solvable(release.select(tables)), seed
             for table in tables if len(tables) > 1 else ():
                 assert solvable(release.select([t for t in tables if t != table])), seed

@@ -197,3 +197,27 @@ def test_two_workers_give_the_same_records_as_one(method):
     two = reconstruct(release, 7, method=method, jobs=2)
     assert len(shards) > 1 and len(one)
     assert np.array_equal(one.block, two.block) and np.array_equal(one.point, two.point)
+
+
+@pytest.mark.parametrize("seed", [2, 4, 8, 13])
+def test_the_search_fits_tables_of_several_levels_no_worse_than_the_truth(seed):
+    people, tables = random_case(seed, 20)
+    release = publish(people, tables, Laplace(scale=0.7, clip=True), seed)
+    assert misfit(reconstruct(release, seed, method="ilp"), release) <= misfit(people, release)
+
+
+def test_ilp_with_tract_tables_fits_no_worse_than_the_truth():
+    people = generate(2000, 1)
+    release = publish(people, load_tables("sf1"), Laplace(scale=0.2), 1)
+
+    def error(records):
+        fitted = tabulate(records, release.tables)
+        return sum(np.abs(fitted.leaves(v) - release.leaves(v)).sum() for v in release.counts)
+
+    assert error(reconstruct(release, 1, method="ilp")) <= error(people)
+
+
+def test_ilp_refuses_noise_that_would_make_millions_of_persons():
+    release = publish(generate(100, 1), load_tables("sf1-block"), Laplace(scale=1e6), 1)
+    with pytest.raises(InputError, match="use bayes"):
+        reconstruct(release, 1, method="ilp")
