@@ -145,7 +145,8 @@ def records_table(records: Records) -> pa.Table:
                     raise InputError(f"'{name}' is a column of record files; rename that attribute")
                 columns[name] = _labels(attribute, codes)
         if records.confidence is not None:
-            columns["confidence"] = from_numbers(records.confidence.astype(np.float64))
+            confidence = records.confidence.astype(np.float64)
+            columns["confidence"] = from_numbers(confidence, ~np.isnan(confidence))
         for name in _PROOFS:
             if (flags := getattr(records, name)) is not None:
                 columns[name] = from_numbers(flags.astype(np.int8))
