@@ -5,10 +5,8 @@ This is the study that `censuslab sweep` runs by default, written out. Copy the 
 
 from pathlib import Path
 
-from censuslab.parallel import Progress
-from experiments import Results, Study, sweep
-from experiments.cli.sweep import show
-from experiments.cli.terminal import progress_bar
+from experiments import Study, sweep
+from experiments.cli.sweep import run_and_show
 
 STUDY = Study(
     seed=1,
@@ -19,15 +17,8 @@ STUDY = Study(
     attacks=["bayes", "ilp"],
     trials=3,
 )
-
-
-def run(output: Path, jobs: int | None = None, progress: Progress | None = None) -> Results:
-    return sweep(STUDY, output, jobs, progress)
-
+run = sweep
 
 # Worker processes import this file, and must not start the study again.
 if __name__ == "__main__":
-    folder = Path("results")
-    with progress_bar("Trials") as bar:
-        results = run(folder, progress=bar)
-    show(results, folder)
+    run_and_show(run, STUDY, Path("results"))

@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
+from experiments.cli.explain import explain
 from experiments.cli.generate import generate
 from experiments.cli.publish import publish
-from experiments.cli.reconstruct import reconstruct
+from experiments.cli.reconstruct import ReconstructCommand, reconstruct
 from experiments.cli.score import score
 from experiments.cli.sweep import run, sweep
 from experiments.cli.terminal import explaining_mistakes
@@ -25,8 +26,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (generate, publish, reconstruct, score, sweep, run):
-    app.command(short_help=_command.__doc__)(explaining_mistakes(_command))
+for _command in (generate, publish, reconstruct, explain, score, sweep, run):
+    _parser = ReconstructCommand if _command is reconstruct else None
+    app.command(cls=_parser, short_help=_command.__doc__)(explaining_mistakes(_command))
 
 
 def _show_version(asked: bool) -> None:

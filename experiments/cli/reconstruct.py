@@ -1,28 +1,56 @@
 """`censuslab reconstruct`: person records from published tables."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from experiments.cli.terminal import Jobs, Json, Product, progress_bar, report
+from experiments.cli.terminal import Jobs, Json, Product, percent, progress_bar, report
+from experiments.wording import count_of
+
+if TYPE_CHECKING:
+    from censuslab import Reconstruction, Release
+
+Sources = Annotated[
+    list[Path], Argument(help="A release folder, or wide CSV tables, or a folder of those.")
+]
+Solver = Annotated[str, Option(help="auto, highs, cbc or another that PuLP finds.")]
+TimeLimit = Annotated[float, Option(help="Seconds for each call of a solver.")]
+Seed = Annotated[int, Option(min=0, help="Seeds the attack's own random choices.")]
+
+
+class ReconstructCommand(TyperCommand):
+    """Lets `--variability` stand without its file, since Typer has no optional values."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for i, (word, following) in enumerate(zip(args, [*args[1:], "-"], strict=False)):
+            if word == "--variability" and (following.startswith("-") or Path(following).is_dir()):
+                args[i] = "--variability="
+        return super().parse_args(ctx, args)
 
 
 def reconstruct(
-    sources: Annotated[
-        list[Path], Argument(help="A release folder, or wide CSV tables, or a folder of those.")
-    ],
+    sources: Sources,
     output: Annotated[Path, Option("--output", "-o", help="The records, .csv or .parquet.")] = Path(
         "records.csv"
     ),
     method: Annotated[str, Option(help="bayes, ilp, file.py:name or module:name.")] = "bayes",
-    solver: Annotated[str, Option(help="auto, highs, cbc or another that PuLP finds.")] = "auto",
-    time_limit: Annotated[float, Option(help="Seconds for each call of a solver.")] = 60.0,
+    solver: Solver = "auto",
+    time_limit: TimeLimit = 60.0,
     product: Product = None,
     export: Annotated[
         Path | None, Option(help="Also write the integer programs, as LP files, to this folder.")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Seeds the attack's own random choices.")] = 0,
+    variability: Annotated[
+        str | None,
+        Option(
+            metavar="[FILE]",
+            help="Also measure each block's solution variability, and write a block summary.  "
+            "[default FILE: records.summary.csv beside records.csv]",
+        ),
+    ] = None,
+    seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
@@ -30,17 +58,26 @@ def reconstruct(
     import numpy as np
 
     import attack
-    from censuslab import read_tables, write_reconstruction
+    from censuslab import InputError, read_tables, write_reconstruction
     from censuslab.files.atomic import check_output_folder, output_folder
     from censuslab.files.records import check_records_output
+    from experiments.evidence.summary import BlockSummary, check_summary_output, proof_counts
     from experiments.plugins import make_attack
     from experiments.scoring.caveats import unfinished
 
     check_records_output(output, sources, "reconstruction")
     if export is not None:
         check_output_folder(export, kind="programs")
+    summary = None
+    if variability is not None:
+        summary = Path(variability or output.with_suffix(f".summary{output.suffix}"))
+        if summary.resolve() == output.resolve():
+            raise InputError(f"the records and the block summary cannot both go to {output}")
+        check_summary_output(summary, sources)
     reading = read_tables(sources, product)
-    release, programs = reading.release, None
+    release, programs, spread = reading.release, None, None
+    if summary and not release.exact:
+        raise InputError("--variability needs exact tables: noisy numbers rule no population out")
     with progress_bar("Reconstructing") as progress:
         chosen = make_attack(
             method, {}, solver=solver, time_limit=time_limit, jobs=jobs, progress=progress
@@ -50,8 +87,17 @@ def reconstruct(
                 programs = attack.export_programs(release, folder)
         records = chosen(release, np.random.default_rng(seed))
     write_reconstruction(records, output, sources)
+    if summary:
+        with progress_bar("Measuring variability") as progress:
+            measured = attack.variability(
+                release, records, solver=solver, time_limit=time_limit, jobs=jobs, progress=progress
+            )
+        blocks = BlockSummary(records, measured)
+        blocks.write(summary, sources)
+        spread = blocks.totals()
 
-    ends = records.status_counts()
+    ends, proofs = records.status_counts(), proof_counts(records)
+    warnings = unfinished(ends)
     lines = [
         f"Reconstructed {len(records):,} records from {len(release.tables)} "
         f"{'exact' if release.exact else 'noisy'} tables, with {method}."
@@ -59,21 +105,63 @@ def reconstruct(
     if ends:
         counts = ", ".join(f"{count:,} {end.replace('_', ' ')}" for end, count in ends.items())
         lines.append(f"Blocks: {counts}.")
+    lines += _proved(release, records, proofs)
+    if spread:
+        lines += _variability(spread)
+        if late := spread["timed_out_blocks"]:
+            warnings.append(
+                f"The variability of {count_of(late, 'block')} timed out, and is at best a lower "
+                "bound. Raise the time limit."
+            )
     if records.unseen:
         lines.append(f"Left empty, because no table mentions it: {', '.join(records.unseen)}.")
     lines += reading.notes()
-    lines.append(
-        f"Wrote {output}" + (f", and {programs:,} programs in {export}." if export else ".")
-    )
+    written = [str(output)]
+    written += [f"the block summary {summary}"] if summary else []
+    written += [f"{programs:,} programs in {export}"] if export else []
+    lines.append(f"Wrote {', and '.join(written)}.")
     facts = {
         "records": len(records),
         "method": method,
         "tables": release.tables.names,
         "status": ends,
+        **proofs,
+        "variability": spread and spread | {"output": summary},
         "unseen": records.unseen,
         "unused_columns": reading.unused_columns,
         "left_out": reading.left_out,
         "output": output,
         "programs": programs,
     }
-    report(as_json, facts, lines, unfinished(ends))
+    report(as_json, facts, lines, warnings)
+
+
+def _proved(release: "Release", records: "Reconstruction", proofs: dict[str, Any]) -> list[str]:
+    if not release.exact and not proofs["certain"] and not proofs["unique_blocks"]:
+        return ["The tables are noisy, so no block is proved unique and no record certain."]
+    lines = []
+    if len(records) and proofs["unique_blocks"] is not None:
+        lines.append(
+            f"Unique: {proofs['unique_blocks']:,} of "
+            f"{count_of(proofs['populated_blocks'], 'populated block')}, with "
+            f"{count_of(proofs['unique_persons'], 'person')} "
+            f"({percent(proofs['unique_persons'] / len(records))})."
+        )
+    if len(records) and proofs["certain"] is not None:
+        share = percent(proofs["certain"] / len(records))
+        lines.append(f"Certain: {count_of(proofs['certain'], 'record')} ({share}).")
+    return lines
+
+
+def _variability(spread: dict[str, Any]) -> list[str]:
+    bound = "at least " if spread["timed_out_blocks"] else ""
+    lines = [
+        "Solution variability: no block has one."
+        if spread["share"] is None
+        else f"Solution variability: {bound}{percent(spread['share'])}, weighted by persons."
+    ]
+    if unbounded := spread["unbounded_blocks"]:
+        lines.append(
+            f"That leaves out {count_of(unbounded, 'block')} where no cell limits some class."
+        )
+    return lines

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from experiments.cli.terminal import Json, Product, columns, percent, report
+from experiments.wording import count_of
 
 if TYPE_CHECKING:
     from experiments import Matches, Scores
@@ -33,7 +34,15 @@ def score(
     reconstruction = read_reconstruction(records, schema)
     population = read_population(truth, schema, blocks="occupied")
     scores = experiments.score(reconstruction, population, attacked, on)
-    report(as_json, scores.to_dict(), _lines(scores))
+    warnings = []
+    if scores.proofs and (false := scores.proofs.false_certain):
+        cause = (
+            "these are not the persons behind the tables, or the tables are not as exact as stated"
+            if attacked
+            else "give --release, without which categories that the tables merge count as different"
+        )
+        warnings.append(f"{count_of(false, 'false record')} marked as certain: {cause}.")
+    report(as_json, scores.to_dict(), _lines(scores), warnings)
 
 
 def _lines(scores: "Scores") -> list[str]:
@@ -53,7 +62,31 @@ def _lines(scores: "Scores") -> list[str]:
         *columns([["resolution", *headings], *overall]),
         "",
         *columns([[f"size ({scores.lead})", "persons", "records", *headings], *by_size]),
+        *_claims(scores),
     ]
+
+
+def _claims(scores: "Scores") -> list[str]:
+    proofs, calibration, lines = scores.proofs, scores.calibration, []
+    if proofs and proofs.false_certain is not None:
+        lines.append(
+            f"Certain: {percent(proofs.certain_share)} of true persons ({proofs.certain:,}), and "
+            f"{count_of(proofs.false_certain, 'false record')}."
+        )
+    if proofs and proofs.unique_persons is not None:
+        lines.append(
+            f"Unique: {proofs.unique_blocks:,} of "
+            f"{count_of(proofs.blocks, f'populated {scores.level}')}, with "
+            f"{count_of(proofs.unique_persons, 'person')}."
+        )
+    if calibration:
+        lines += [
+            f"Confidence of {count_of(calibration.records, 'record')} not certain: "
+            f"expected calibration error {calibration.error:.3f},",
+            f"  Brier score {calibration.brier:.3f} against {calibration.constant_brier:.3f} for "
+            "the best constant.",
+        ]
+    return ["", "At the tables' resolution:", *(f"  {line}" for line in lines)] if lines else []
 
 
 def _rates(matches: "Matches") -> list[str]:

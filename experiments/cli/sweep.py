@@ -1,51 +1,56 @@
 """`censuslab sweep` and `censuslab run`: whole experiments."""
 
 import json
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from experiments.cli.terminal import Jobs, Json, columns, given, percent, progress_bar, report
+from experiments.cli.terminal import Jobs, Json, given, progress_bar, report
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from experiments.studies.findings import Findings
+    from experiments.studies.study import Design
 
-    from experiments import Results
-
-# Each is a module of this package, with a function run(output, jobs, progress).
+# Each is a module of this package, with a STUDY and a function run(study, output, jobs, progress).
 EXPERIMENTS = {
     "accuracy_vs_epsilon": "Both attacks on raw, Laplace and Gaussian block tables.",
+    "confidence": "Precision of the most confident records, and whether confidence is calibrated.",
+    "table_ablation": "Match rate and certainty as tables are added, and as each is left out.",
 }
 
 Output = Annotated[Path, Option("--output", "-o", help="The folder for results and figures.")]
+StudyFile = Annotated[Path | None, Argument(help="A TOML file that changes the default study.")]
+People = Annotated[Path | None, Option(help="Your own person file, in place of the study's.")]
+Blocks = Annotated[str | None, Option(help="With --people: its block list, or 'occupied'.")]
+Seed = Annotated[int | None, Option(help="Replaces the study's seed.")]
+Trials = Annotated[int | None, Option(help="Replaces the study's number of trials.")]
 
 
 def sweep(
-    study: Annotated[
-        Path | None, Argument(help="A TOML file that changes the default study.")
-    ] = None,
+    study: StudyFile = None,
     output: Output = Path("results"),
-    seed: Annotated[int | None, Option(help="Replaces the study's seed.")] = None,
-    trials: Annotated[int | None, Option(help="Replaces the study's number of trials.")] = None,
+    people: People = None,
+    blocks: Blocks = None,
+    seed: Seed = None,
+    trials: Trials = None,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Attack raw and noisy releases over a range of epsilon, and plot the match rates."""
-    import experiments
-    from experiments import Study
-
-    written = Study() if study is None else Study.read(study)
-    chosen = Study(**written.model_dump(exclude_none=True) | given(seed=seed, trials=trials))
-    with progress_bar("Trials") as progress:
-        results = experiments.sweep(chosen, output, jobs, progress)
-    show(results, output, as_json)
+    run("accuracy_vs_epsilon", study, output, people, blocks, seed, trials, jobs, as_json)
 
 
 def run(
     name: Annotated[str | None, Argument(help="The experiment. Without it, list them.")] = None,
+    study: StudyFile = None,
     output: Output = Path("results"),
+    people: People = None,
+    blocks: Blocks = None,
+    seed: Seed = None,
+    trials: Trials = None,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
@@ -53,51 +58,44 @@ def run(
     from censuslab import InputError
 
     if name is None:
-        lines = [f"{known}  {about}" for known, about in EXPERIMENTS.items()]
+        width = max(map(len, EXPERIMENTS))
+        lines = [f"{known:{width}}  {about}" for known, about in EXPERIMENTS.items()]
         report(as_json, {"experiments": EXPERIMENTS}, lines)
         return
     module = name.lower().replace("-", "_")
     if module not in EXPERIMENTS:
         raise InputError(f"unknown experiment '{name}'; choose from {', '.join(EXPERIMENTS)}")
+    if blocks and not people:
+        raise InputError("--blocks goes with --people")
+    experiment = import_module(f"experiments.{module}")
+    written = experiment.STUDY if study is None else type(experiment.STUDY).read(study)
+    population = people and given(file=str(people), blocks=blocks)
+    chosen = written.changed(**given(seed=seed, trials=trials, population=population))
+    run_and_show(experiment.run, chosen, output, jobs, as_json)
+
+
+def run_and_show(
+    experiment: Callable[..., "Findings"],
+    study: "Design",
+    output: Path,
+    jobs: int | None = None,
+    as_json: bool = False,
+) -> None:
+    """Run an experiment, then print its short table and where its files are."""
+    from experiments.cli.summaries import summary_lines
+
     with progress_bar("Trials") as progress:
-        results = import_module(f"experiments.{module}").run(output, jobs, progress)
-    show(results, output, as_json)
-
-
-def show(results: "Results", output: Path, as_json: bool = False) -> None:
-    """Print a sweep's short table, and where its files are."""
-    from experiments.studies.results import file_names
-
-    summary, first, trials = results.summary(), results.table.iloc[0], results.study.trials
-    files = file_names(results.example is not None)
-    figures = [name.removesuffix(".png") for name in files if name.endswith(".png")]
+        findings = experiment(study, output, jobs, progress)
+    files = findings.files
+    sheets = ", ".join(sheet.name for sheet in files.sheets)
     lines = [
-        f"Match rate ({first['resolution']}) of {first['persons']:,} persons, "
-        f"mean of {trials} {'trial' if trials == 1 else 'trials'}:",
-        "",
-        *columns(_rows(summary)),
-        "",
-        f"Baseline, from {first['level']} sizes and the region's distribution alone: "
-        f"{percent(first['baseline'])}.",
-        f"Wrote results.csv and study.toml to {output}, and in PNG and PDF:",
-        f"  {', '.join(figures)}",
+        *summary_lines(findings),
+        f"Wrote {sheets} and {files.settings} to {output}, and in PNG and PDF:",
+        f"  {', '.join(files.figures)}",
     ]
     facts = {
-        "summary": json.loads(summary.to_json(orient="records")),
+        "summary": json.loads(findings.summary().to_json(orient="records")),
         "output": output,
-        "files": files,
+        "files": files.names,
     }
-    report(as_json, facts, lines, results.warnings())
-
-
-def _rows(summary: "pd.DataFrame") -> list[list[str]]:
-    rows = [["release", "epsilon", "cell error", *summary["attack"].unique()]]
-    for _, attacks in summary.groupby(["defense", "budget"], sort=False, dropna=False):
-        first = attacks.iloc[0].dropna()
-        name = first["defense"]
-        if "budget" in first and "epsilon" not in first:
-            name += f" (budget {first['budget']:g})"
-        epsilon = f"{first['epsilon']:.4g}" if "epsilon" in first else "-"
-        error = f"{first['cell_error']:.3f}" if "cell_error" in first else "-"
-        rows.append([name, epsilon, error, *map(percent, attacks["match_rate"])])
-    return rows
+    report(as_json, facts, lines, findings.warnings())

@@ -5,8 +5,9 @@ printed is read as markup, since most of it holds names that users chose.
 """
 
 import json
+import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from typing import Annotated, Any
@@ -62,13 +63,11 @@ def report(
         typer.secho(f"WARNING: {warning}", err=True, fg="yellow", bold=True)
 
 
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The lines of a table under its first row: names on the left, and numbers to the right."""
+def columns(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> list[str]:
+    """The lines of a table under its first row. Columns keep to the right, but for those `left`."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]).rstrip()
-        for name, *numbers in rows
-    ]
+    aligners = [str.ljust if i in left else str.rjust for i in range(len(widths))]
+    lines = ["  ".join(map(operator.call, aligners, row, widths)).rstrip() for row in rows]
     return [lines[0], "-" * max(map(len, lines)), *lines[1:]]
 
 

@@ -16,15 +16,26 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from experiments.figures.style import COLOURS, GREY, INK, PAGE_WIDTH, add_note, display, styled
+from experiments.figures.style import (
+    COLOURS,
+    GREY,
+    INK,
+    PAGE_WIDTH,
+    TIMED_OUT,
+    add_legend,
+    add_note,
+    display,
+    resolution_title,
+    styled,
+)
+from experiments.scoring.areas import SIZE_CLASSES
 from experiments.scoring.guarantees import shared_terms
 from experiments.scoring.intervals import over_trials
-from experiments.scoring.scores import SIZE_CLASSES
 from experiments.studies.study import RAW
+from experiments.wording import count_of
 
 _DASHES = ("-", (0, (4, 1.6)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
 _MARKERS = "os^Dv"
-_TITLES = {"tables": "At the tables' resolution", "binned": "Binned", "exact": "Exact"}
 _BASELINE: dict[str, Any] = {
     "facecolor": (0.5, 0.5, 0.5, 0.14),
     "edgecolor": INK,
@@ -43,7 +54,7 @@ def match_rate(table: pd.DataFrame) -> Figure:
     axes = figure.subplots(1, panels.ngroups, sharex=True, sharey=True, squeeze=False)[0]
     for axis, (_, rows) in zip(axes, panels, strict=True):
         _rates(axis, rows, table)
-        axis.set_title(_title(rows))
+        axis.set_title(resolution_title(rows))
     axes[0].set_ylabel("Match rate")
     _finish_rates(figure, table)
     return figure
@@ -61,10 +72,10 @@ def match_rate_by_size(table: pd.DataFrame) -> Figure:
     for axes, (_, rows) in zip(grid, panels, strict=True):
         for axis, size in zip(axes, sizes, strict=True):
             _rates(axis, rows[rows["block_size"] == size], table, scale=0.7)
-        axes[0].set_ylabel(f"Match rate\n{_title(rows)}")
+        axes[0].set_ylabel(f"Match rate\n{resolution_title(rows)}")
     for top, size in zip(grid[0], sizes, strict=True):
         first = inhabited[inhabited["block_size"] == size].iloc[0]
-        top.set_title(f"{size} persons\n{_count(first['blocks'], first['level'])}", fontsize=8.5)
+        top.set_title(f"{size} persons\n{count_of(first['blocks'], first['level'])}", fontsize=8.5)
     _finish_rates(figure, table)
     return figure
 
@@ -91,7 +102,7 @@ def table_error(table: pd.DataFrame) -> Figure:
     axes[0].set_ylabel("Mean absolute error (persons)")
     axes[0].set_ylim(0, 2 * max([0.5, *releases[columns].max().dropna()]))
     axes[0].yaxis.set_major_formatter(FuncFormatter(lambda y, _: _PLAIN_NUMBER(y)))
-    _legend(figure, _defense_keys(table)[1:])
+    add_legend(figure, _defense_keys(table)[1:])
     scale = (
         "Means over all published numbers, empty areas included; the scale is linear below 0.01."
     )
@@ -152,13 +163,6 @@ def _epsilon_axis(axis: Axes, table: pd.DataFrame) -> None:
     axis.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _title(rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    if first["resolution"] == "tables" or pd.isna(first["binned"]):
-        return _TITLES[first["resolution"]]
-    return f"{_TITLES[first['resolution']]} {first['binned']}"
-
-
 def _defense_looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     defenses = [name for name in table["defense"].unique() if name != RAW]
     return {RAW: {"color": INK}} | {
@@ -186,36 +190,22 @@ def _defense_keys(table: pd.DataFrame) -> list[Artist]:
     return keys
 
 
-def _legend(figure: Figure, keys: list[Artist]) -> None:
-    if keys:
-        letters = sum(len(str(key.get_label())) + 7 for key in keys)
-        rows = -(-letters // int(14.5 * figure.get_figwidth()))
-        columns = -(-len(keys) // rows)
-        figure.legend(
-            handles=keys,
-            loc="outside upper center",
-            ncols=columns,
-            columnspacing=1.3,
-            handlelength=2.4,
-        )
-
-
 def _finish_rates(figure: Figure, table: pd.DataFrame) -> None:
     attacks = [
         Line2D([], [], color=GREY, marker="o", label=f"{attack} attack", **look)
         for attack, look in _attack_looks(table).items()
     ]
-    _legend(figure, [*_defense_keys(table), *attacks, Patch(**_BASELINE, label="baseline")])
+    add_legend(figure, [*_defense_keys(table), *attacks, Patch(**_BASELINE, label="baseline")])
     first = table.iloc[0]
     fields = first["scored_on"].replace(" ", ", ") if pd.notna(first["scored_on"]) else ""
     notes = [
-        f"{_count(first['persons'], 'person')}, matched within each {first['level']} on "
+        f"{count_of(first['persons'], 'person')}, matched within each {first['level']} on "
         f"{fields or 'no attribute'}.",
         f"Baseline: the best guess from true {first['level']} sizes and the region's distribution.",
         *_notes(table),
     ]
     if table["timed_out_blocks"].sum():
-        notes.append("SOME BLOCKS TIMED OUT: these rates understate the risk.")
+        notes.append(TIMED_OUT)
     add_note(figure, " ".join(notes))
 
 
@@ -235,7 +225,3 @@ def _notes(table: pd.DataFrame) -> list[str]:
             f"Not protected by {' or '.join(map(display, rows['defense'].unique()))}: {invariants}."
         )
     return notes
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

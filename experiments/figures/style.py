@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 INK, GREY = "#222222", "#8C8C8C"
 PAGE_WIDTH = 7.2
+TIMED_OUT = "SOME BLOCKS TIMED OUT: these rates understate the risk."
+
+_TITLES = {"tables": "At the tables' resolution", "binned": "Binned", "exact": "Exact"}
 
 _RC: dict[Any, Any] = {
     "font.size": 8.5,
@@ -42,6 +47,27 @@ styled = mpl.rc_context(_RC)
 def display(label: str) -> str:
     """A defense's label as a paper would print it."""
     return label.title() if label in ("laplace", "gaussian") else label
+
+
+def resolution_title(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    if first["resolution"] == "tables" or pd.isna(first["binned"]):
+        return _TITLES[first["resolution"]]
+    return f"{_TITLES[first['resolution']]} {first['binned']}"
+
+
+def add_legend(figure: Figure, keys: list[Artist]) -> None:
+    if keys:
+        letters = sum(len(str(key.get_label())) + 7 for key in keys)
+        rows = -(-letters // int(14.5 * figure.get_figwidth()))
+        columns = -(-len(keys) // rows)
+        figure.legend(
+            handles=keys,
+            loc="outside upper center",
+            ncols=columns,
+            columnspacing=1.3,
+            handlelength=2.4,
+        )
 
 
 def add_note(figure: Figure, text: str) -> None:

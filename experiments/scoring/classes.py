@@ -5,16 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from censuslab import Attribute, Reconstruction, Release, Resolution, Schema
+from censuslab import MISSING, Attribute, Reconstruction, Release, Resolution, Schema
 
 
 def undisclosed(reconstruction: Reconstruction, release: Release | None) -> set[str]:
     """The attributes that the reconstruction leaves empty, or that no table mentions."""
     names = set(reconstruction.unseen)
     if release is not None:
-        layouts = release.tables.layouts.values()
-        weights = sparse.vstack([layout.leaf_weights for layout in layouts], format="csr")
-        names.update(Resolution.from_weights(release.schema, weights).unseen)
+        names.update(joint_resolution(release).unseen)
     return names
 
 
@@ -24,6 +22,28 @@ def counted(schema: Schema, release: Release | None) -> np.ndarray:
         return np.ones(schema.size, bool)
     weights = [layout.leaf_weights.sum(axis=0) for layout in release.tables.layouts.values()]
     return np.any(weights, axis=0)
+
+
+def joint_resolution(release: Release) -> Resolution:
+    """The classes that the tables of all levels tell apart together."""
+    weights = [layout.leaf_weights for layout in release.tables.layouts.values()]
+    return Resolution.from_weights(release.schema, sparse.vstack(weights, format="csr"))
+
+
+def tables_resolution(release: Release) -> Resolution:
+    """The classes that proofs and confidences speak of: those of the finest published cells."""
+    level, layout = next(iter(release.tables.layouts.items()))
+    published = release.counts[level].max(axis=0, initial=MISSING) != MISSING
+    return Resolution.from_weights(release.schema, layout.weights[np.flatnonzero(published)])
+
+
+def claimed_resolution(reconstruction: Reconstruction, release: Release | None) -> Resolution:
+    """The tables' resolution or, without them, what the records' empty fields and ranges show."""
+    if release is not None:
+        return tables_resolution(release)
+    schema = reconstruction.schema
+    seen = [a for a in schema.attributes if a.name not in reconstruction.unseen]
+    return _product(schema, {a.name: _ranges(a, reconstruction) for a in seen})
 
 
 def resolutions(

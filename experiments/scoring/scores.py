@@ -10,24 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from censuslab import InputError, Level, Reconstruction, Records, Release, Resolution
+from censuslab import InputError, Reconstruction, Records, Release, Resolution
+from experiments.scoring.areas import SIZE_CLASSES, align, size_class
 from experiments.scoring.baseline import guessed_copies
+from experiments.scoring.claims import Proofs, check_claims
 from experiments.scoring.classes import counted, resolutions, undisclosed
+from experiments.scoring.confidence import Calibration
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# The classes of the 2010 study, by true population. "0" holds the records put in empty blocks.
-SIZE_CLASSES = {
-    "0": 0,
-    "1-9": 1,
-    "10-49": 10,
-    "50-99": 50,
-    "100-249": 100,
-    "250-499": 250,
-    "500-999": 500,
-    "1000+": 1000,
-}
 RATES = ("match_rate", "agreement", "precision", "baseline")
 
 
@@ -71,12 +63,17 @@ class Scores:
 
     Records were compared on the attributes `on`, within areas of `level`. `notes` says in words
     where that is less than the whole record within its block.
+
+    `proofs` and `calibration` check what the attack says of its own records, if it says anything.
+    They are always at the tables' resolution, whatever `on` is.
     """
 
     resolutions: Mapping[str, Matches]
     on: tuple[str, ...]
     level: str
     notes: tuple[str, ...]
+    proofs: Proofs | None = None
+    calibration: Calibration | None = None
 
     def __getitem__(self, resolution: str) -> Matches:
         return self.resolutions[resolution]
@@ -101,11 +98,23 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         about = {"lead": self.lead, "on": self.on, "level": self.level, "notes": self.notes}
-        return about | {
-            resolution: overall.to_dict()
-            | {"by_size": {size: matches.to_dict() for size, matches in overall.by_size.items()}}
-            for resolution, overall in self.resolutions.items()
+        claims = {
+            "proofs": self.proofs and self.proofs.to_dict(),
+            "calibration": self.calibration and asdict(self.calibration),
         }
+        return (
+            about
+            | claims
+            | {
+                resolution: overall.to_dict()
+                | {
+                    "by_size": {
+                        size: matches.to_dict() for size, matches in overall.by_size.items()
+                    }
+                }
+                for resolution, overall in self.resolutions.items()
+            }
+        )
 
 
 def score(
@@ -120,8 +129,7 @@ def score(
     it, the score goes by the reconstruction's empty fields and ranges.
     """
     schema = truth.schema
-    if reconstruction.schema != schema or (release is not None and release.schema != schema):
-        raise InputError("the reconstruction, the truth and the release must share one schema")
+    aligned = align(reconstruction, truth, release)
     if isinstance(on, str):
         on = on.replace(",", " ").split()
     wanted = schema.names if on is None else {schema.attribute(name).name for name in on}
@@ -130,17 +138,8 @@ def score(
     if on is not None and not names:
         raise InputError("nothing to score on: name an attribute that the tables disclose")
 
-    level = _level(reconstruction, release)
-    true_ids, true_area = _areas(truth, level)
-    guessed_ids, guessed_area = _areas(reconstruction, level)
-    ids = np.union1d(true_ids, guessed_ids)
-    if len(truth) and len(reconstruction) and len(ids) == len(true_ids) + len(guessed_ids):
-        raise InputError(
-            f"the reconstruction and the truth have no {level.name} in common: one starts at "
-            f"{guessed_ids[0]} and the other at {true_ids[0]}"
-        )
-    true = np.searchsorted(ids, true_ids)[true_area], truth.point
-    guessed = np.searchsorted(ids, guessed_ids)[guessed_area], reconstruction.point
+    level, ids, true_area, guessed_area = aligned
+    true, guessed = (true_area, truth.point), (guessed_area, reconstruction.point)
     sizes = np.bincount(true[0], minlength=len(ids))
     universe = counted(schema, release)
     if not universe.all():
@@ -168,25 +167,8 @@ def score(
         outside = int((~np.isin(ids, release.areas(level.name).ids))[true[0]].sum())
         if outside:
             notes.append(f"{outside:,} true persons live outside the release, and count as missed.")
-    return Scores(matches, names, level.name, tuple(notes))
-
-
-def _level(reconstruction: Reconstruction, release: Release | None) -> Level:
-    """The finest level that both the reconstruction and the release speak of."""
-    schema, blocks = reconstruction.schema, reconstruction.geography.blocks
-    levels = [schema.levels[-1]]
-    if len(blocks):
-        width = np.strings.str_len(blocks).max()
-        levels += [level for level in schema.levels if level.width == width]
-    if release is not None:
-        levels.append(schema.level(next(iter(release.tables.layouts))))
-    return min(levels, key=lambda level: level.width)
-
-
-def _areas(records: Records, level: Level) -> tuple[np.ndarray, np.ndarray]:
-    """The identifiers of a level's areas, and each record's position among them."""
-    areas = records.geography.areas(level)
-    return areas.ids, areas.of_block[records.block]
+    claims = check_claims(reconstruction, release, aligned, truth)
+    return Scores(matches, names, level.name, tuple(notes), *claims)
 
 
 def _match(
@@ -212,7 +194,7 @@ def _match(
     totals = np.bincount(class_, copies, len(resolution))
     baseline = np.minimum(copies, guessed_copies(persons[area], class_, totals))
 
-    size = np.searchsorted(list(SIZE_CLASSES.values()), sizes, side="right") - 1
+    size = size_class(sizes)
     columns = [
         (size, persons + records > 0),
         (size, persons),

@@ -1,8 +1,6 @@
 """What a sweep found: the tidy table, its means over trials, and the files that hold them."""
 
-import textwrap
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -11,6 +9,7 @@ from experiments.scoring.caveats import unfinished
 from experiments.scoring.intervals import over_trials
 from experiments.scoring.scores import RATES
 from experiments.studies.example import Example
+from experiments.studies.findings import Files, Findings, Sheet
 from experiments.studies.study import Study
 
 if TYPE_CHECKING:
@@ -28,11 +27,14 @@ COLUMNS = {
     "agreement": "matched / persons.",
     "precision": "matched / records.",
     "baseline": "baseline_matched / persons.",
+    "certain_share": "certain / persons. Like `certain`, it is the same at every resolution.",
     "blocks": "Blocks with a true person or a reconstructed record.",
     "persons": "True persons, without any whom no table counts.",
     "records": "Reconstructed records.",
     "matched": "Pairs of a person and a record that agree, one to one within a block.",
     "baseline_matched": "The same for the best guess from block sizes and the region's shares.",
+    "certain": "Persons proved at the tables' resolution; empty if the attack does not say.",
+    "false_certain": "Records marked as certain that are wrong.",
     "timed_out_blocks": "Blocks of any size that ran out of time. Above 0, risk is understated.",
     "infeasible_blocks": "Blocks of any size for which the attack found no records that fit.",
     "cell_error": "Mean absolute error of the release's leaf cells, empty blocks included.",
@@ -47,16 +49,29 @@ COLUMNS = {
     "level": "The areas within which records are matched.",
 }
 _CURVES = ("match_rate", "match_rate_by_size", "table_error")
-_FORMATS = ("png", "pdf")
+_ROWS = (
+    "has one row for each defense, budget, attack, trial, resolution and block size. Rates run "
+    "from 0 to 1, and are empty where nobody is under them."
+)
+_FILES = Files(
+    "sweep", (Sheet("results.csv", _ROWS, COLUMNS),), "study.toml", "columns.txt", _CURVES
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class Results(Findings):
     """`table` has the columns of `COLUMNS`. `example` is there for generated populations only."""
 
     study: Study
     table: pd.DataFrame
     example: Example | None = None
+
+    @property
+    def files(self) -> Files:
+        return sweep_files(self.example is not None)
+
+    def frames(self) -> tuple[pd.DataFrame, ...]:
+        return (self.table,)
 
     def summary(self) -> pd.DataFrame:
         """Each attack's mean match rate on each release, at the leading resolution."""
@@ -67,6 +82,7 @@ class Results:
         shared = lead.groupby(keys, sort=False, dropna=False).agg(
             resolution=("resolution", "first"),
             baseline=("baseline", "mean"),
+            certain_share=("certain_share", "mean"),
             cell_error=("cell_error", "mean"),
         )
         return pd.concat([means, shared.reset_index(drop=True)], axis=1).rename(
@@ -74,7 +90,6 @@ class Results:
         )
 
     def warnings(self) -> list[str]:
-        """The ways in which these rates understate the risk."""
         runs = self.table.drop_duplicates(["defense", "budget", "attack", "trial"])
         ends = {status: runs[f"{status}_blocks"].sum() for status in ("timed_out", "infeasible")}
         return [f"Over all trials, {warning}" for warning in unfinished(ends)]
@@ -87,43 +102,19 @@ class Results:
             drawn["example_block"] = figures.example_block(self.example)
         return drawn
 
-    def write(self, folder: Path, destination: Path) -> None:
-        """Fill `folder`, which will end up at `destination`. No file holds a date or a timing."""
-        from experiments.figures import save
 
-        self.table.to_csv(folder / "results.csv", index=False, lineterminator="\n")
-        (folder / "study.toml").write_text(self.study.to_toml(destination), encoding="utf-8")
-        (folder / "columns.txt").write_text(_column_guide(), encoding="utf-8")
-        for name, figure in self.figures().items():
-            for suffix in _FORMATS:
-                save(figure, folder / f"{name}.{suffix}")
-
-
-def file_names(with_example: bool) -> list[str]:
-    """The files that `Results.write` makes."""
-    figures = [*_CURVES, "example_block"] if with_example else _CURVES
-    images = [f"{name}.{suffix}" for name in figures for suffix in _FORMATS]
-    return ["results.csv", "study.toml", "columns.txt", *images]
+def sweep_files(with_example: bool) -> Files:
+    return _FILES._replace(figures=(*_CURVES, "example_block")) if with_example else _FILES
 
 
 def tidy(rows: list[dict[str, object]]) -> pd.DataFrame:
     """The rows as a table, without the size classes that hold nobody."""
-    measures = [*RATES, "cell_error", "subtotal_error", "total_error"]
+    measures = [*RATES, "certain_share", "cell_error", "subtotal_error", "total_error"]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(
         dict.fromkeys([*measures, "budget", "epsilon", "delta", "rho"], float)
-        | dict.fromkeys(["timed_out_blocks", "infeasible_blocks"], "Int64")
+        | dict.fromkeys(
+            ["certain", "false_certain", "timed_out_blocks", "infeasible_blocks"], "Int64"
+        )
     )
     table = table.round(dict.fromkeys(measures, 6))
     return table[(table["blocks"] > 0) | (table["block_size"] == "all")].reset_index(drop=True)
-
-
-def _column_guide() -> str:
-    head = (
-        "results.csv has one row for each defense, budget, attack, trial, resolution and block "
-        "size. Rates run from 0 to 1, and are empty where nobody is under them."
-    )
-    entries = [
-        textwrap.fill(f"{name:19}{meaning}", 100, subsequent_indent=" " * 19)
-        for name, meaning in COLUMNS.items()
-    ]
-    return "\n".join([textwrap.fill(head, 100), "", *entries, ""])

@@ -1,4 +1,4 @@
-"""What a sweep compares, as a user writes it in a TOML file or builds it in Python."""
+"""What an experiment compares, as a user writes it in a TOML file or builds it in Python."""
 
 import os
 import platform
@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -92,37 +92,34 @@ class DefenseEntry(Entry):
     epsilons: Epsilons | None = None
 
 
-class Study(_Settings):
-    """Each attack on the raw release and on each defense, at each epsilon, `trials` times."""
+class Design(_Settings):
+    """What every experiment states: the persons, their tables, and the attacks on those."""
 
     seed: int = Field(1, ge=0, lt=2**63)
     trials: int = Field(3, ge=1, le=MAX_TRIALS)
     tables: str = "sf1-block"
-    epsilons: Epsilons = EPSILONS
-    on: tuple[str, ...] | None = None
     solver: str = "auto"
     time_limit: Positive = 60.0
     population: People = People()
-    defenses: tuple[DefenseEntry, ...] = Field(("laplace", "gaussian"), validate_default=True)
     attacks: tuple[Entry, ...] = Field(("bayes", "ilp"), validate_default=True, min_length=1)
 
     def __init__(self, /, **settings: Any) -> None:
         try:
             super().__init__(**settings)
         except ValidationError as error:
-            raise InputError(_explain(error)) from None
+            raise InputError(_explain(error, type(self))) from None
 
     @model_validator(mode="after")
-    def _distinct_labels(self) -> Self:
-        defenses = [RAW, *(entry.label for entry in self.defenses)]
-        for labels in (defenses, [entry.label for entry in self.attacks]):
-            label, times = Counter(labels).most_common(1)[0]
-            if times > 1:
-                raise ValueError(f"the label '{label}' is used twice; give each entry its own")
+    def _distinct_attacks(self) -> Self:
+        _check_distinct([entry.label for entry in self.attacks])
         return self
 
+    def changed(self, **settings: Any) -> Self:
+        """The same with these settings, which are checked like any others."""
+        return type(self)(**self.model_dump(exclude_none=True) | settings)
+
     @classmethod
-    def read(cls, path: str | Path) -> "Study":
+    def read(cls, path: str | Path) -> Self:
         """The study in a TOML file. Paths in it are relative to the file."""
         path = Path(path)
         with opening(path):
@@ -142,7 +139,7 @@ class Study(_Settings):
         versions = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
         return tomli_w.dumps(study.model_dump(exclude_none=True) | {"versions": versions})
 
-    def _with_paths(self, change: Callable[[str], str]) -> "Study":
+    def _with_paths(self, change: Callable[[str], str]) -> Self:
         settings = self.model_dump(exclude_none=True)
         people = settings["population"]
         if "file" in people:
@@ -151,13 +148,41 @@ class Study(_Settings):
             people["blocks"] = change(people["blocks"])
         if Path(self.tables).suffix:
             settings["tables"] = change(self.tables)
-        for entry in (*settings["defenses"], *settings["attacks"]):
+        for entry in (*settings.get("defenses", ()), *settings["attacks"]):
             if file := source_file(entry["name"]):
                 entry["name"] = f"{change(str(file))}:{entry['name'].rpartition(':')[2]}"
-        return Study(**settings)
+        return type(self)(**settings)
 
 
-def _explain(error: ValidationError) -> str:
+class DefendedDesign(Design):
+    """Each attack on the raw release and on each defense, at each epsilon, `trials` times."""
+
+    epsilons: Epsilons = EPSILONS
+    defenses: tuple[DefenseEntry, ...] = Field(("laplace", "gaussian"), validate_default=True)
+
+    @model_validator(mode="after")
+    def _distinct_defenses(self) -> Self:
+        _check_distinct([RAW, *(entry.label for entry in self.defenses)])
+        return self
+
+
+class Study(DefendedDesign):
+    """A sweep, which matches records with persons on all attributes or on those in `on`."""
+
+    on: tuple[str, ...] | None = None
+
+    if TYPE_CHECKING:  # Or type checkers would refuse the plain values that are converted.
+
+        def __init__(self, /, **settings: Any) -> None: ...
+
+
+def _check_distinct(labels: list[str]) -> None:
+    label, times = Counter(labels).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"the label '{label}' is used twice; give each entry its own")
+
+
+def _explain(error: ValidationError, design: type[Design]) -> str:
     """The first mistake, with the place where it is."""
     mistake = error.errors()[0]
     path = mistake["loc"]
@@ -165,9 +190,9 @@ def _explain(error: ValidationError) -> str:
     if mistake["type"] == "extra_forbidden":
         sections: dict[int | str, type[BaseModel]]
         sections = {"population": People, "defenses": DefenseEntry, "attacks": Entry}
-        section = sections[path[0]] if len(path) > 1 else Study
+        section = sections[path[0]] if len(path) > 1 else design
         above = "; a setting of the whole study goes above the first [section]"
-        hint = above if section is not Study and path[-1] in Study.model_fields else ""
+        hint = above if section is not design and path[-1] in design.model_fields else ""
         return f"unknown setting {place}; choose from {', '.join(section.model_fields)}{hint}"
     if mistake["type"] == "value_error":
         message = mistake["msg"].removeprefix("Value error, ")

@@ -3,25 +3,17 @@
 import math
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-import attack
-from censuslab import CENSUS, InputError, Population, load_tables, read_population
-from censuslab.files.atomic import check_output_folder, output_folder
-from censuslab.parallel import Progress, run_tasks, worker_count
-from experiments.scoring.guarantees import shared_terms
+from censuslab import Population
+from censuslab.parallel import Progress, worker_count
 from experiments.studies.example import Example, View, choose_block, describe, points_of
-from experiments.studies.results import COLUMNS, Results, file_names, tidy
+from experiments.studies.results import Results, sweep_files, tidy
+from experiments.studies.running import population_of, rehearse, run_trials
 from experiments.studies.study import Study
 from experiments.studies.trials import (
     Outcome,
     Trial,
-    attack_of,
-    describe_guarantee,
     run_trial,
     settings,
-    stage_seed,
 )
 
 # The example block shows the release nearest to this epsilon, where the default tables are neither
@@ -43,9 +35,8 @@ def sweep(
     if not isinstance(study, Study):
         study = Study() if study is None else Study.read(study)
     workers = worker_count(jobs)
-    if output is not None:
-        check_output_folder(output, names=file_names(study.population.file is None), kind="sweep")
-    population = _population(study)
+    sweep_files(study.population.file is None).check(output)
+    population = population_of(study)
     # A user's persons are confidential, and never drawn.
     block = None if study.population.file else choose_block(population)
     trials = [
@@ -53,58 +44,16 @@ def sweep(
         for setting in settings(study)
         for number in range(1, study.trials + 1)
     ]
-    _rehearse(study, trials)
+    rehearse(study, trials)
 
-    report = progress or (lambda done, total: None)
-    report(0, len(trials))
-    if workers > 1 and any(entry.name.lower() in attack.METHODS for entry in study.attacks):
-        attack.warm_up()
-    outcomes = []
-    for outcome in run_tasks(run_trial, trials, workers):
-        outcomes.append(outcome)
-        report(len(outcomes), len(trials))
-
+    outcomes = run_trials(study, run_trial, trials, workers, progress)
     table = tidy([row for outcome in outcomes for row in outcome.rows])
     results = Results(
         study, table, None if block is None else _example(study, population, block, outcomes)
     )
     if output is not None:
-        with output_folder(output, kind="sweep") as folder:
-            results.write(folder, Path(output))
+        results.save(output)
     return results
-
-
-def _population(study: Study) -> Population:
-    people, schema = study.population, load_tables(study.tables).schema
-    if people.file is not None:
-        population = read_population(people.file, schema, blocks=people.blocks)
-    elif schema != CENSUS:
-        raise InputError(
-            f"{study.tables} has its own schema, and only census persons can be generated; "
-            "name a person file under [population]"
-        )
-    else:
-        from synthdata import generate
-
-        rng = np.random.default_rng(stage_seed(study.seed, "population"))
-        population = generate(rng=rng, **people.generator_options)
-    if not len(population):
-        raise InputError("the population is empty, so there is nobody to reconstruct")
-    return population
-
-
-def _rehearse(study: Study, trials: list[Trial]) -> None:
-    """Meet the study's mistakes now, and not after most of its work."""
-    for entry in study.attacks:
-        attack_of(study, entry)
-    first_trials: dict[str, Trial] = {}
-    for trial in trials:
-        first_trials.setdefault(trial.setting.entry.label, trial)
-    guarantees = [
-        {"defense": label} | describe_guarantee(trial.release())
-        for label, trial in first_trials.items()
-    ]
-    shared_terms(pd.DataFrame(guarantees, columns=list(COLUMNS)))
 
 
 def _example(

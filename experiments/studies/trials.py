@@ -8,20 +8,33 @@ copies, since a user's may well work in place.
 import hashlib
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from censuslab import Attack, Defense, InputError, Population, Release, load_tables, tabulate
+from censuslab import (
+    Attack,
+    Defense,
+    InputError,
+    Population,
+    Reconstruction,
+    Release,
+    Schema,
+    load_tables,
+    tabulate,
+)
 from defense import publish
 from experiments.plugins import make_attack, make_defense, takes_epsilon
+from experiments.scoring.claims import Proofs
 from experiments.scoring.classes import has_bins
 from experiments.scoring.scores import score
 from experiments.scoring.table_error import table_errors
 from experiments.studies.example import View, line_up
-from experiments.studies.study import RAW, DefenseEntry, Entry, Study
+from experiments.studies.study import RAW, DefendedDesign, DefenseEntry, Design, Entry, Study
 
 _FIXED_BUDGETS = {"epsilon", "rho", "scale", "sigma"}
+
+AnyDesign = TypeVar("AnyDesign", bound=Design)
 
 
 class Setting(NamedTuple):
@@ -35,9 +48,12 @@ class Setting(NamedTuple):
         return make_defense(self.entry.name, self.entry.options | epsilon)
 
 
+NO_DEFENSE = Setting(DefenseEntry(name="none", label=RAW), None)
+
+
 @dataclass(frozen=True)
-class Trial:
-    study: Study
+class Trial(Generic[AnyDesign]):
+    study: AnyDesign
     population: Population
     setting: Setting
     number: int
@@ -48,6 +64,10 @@ class Trial:
         return publish(
             deepcopy(self.population), tables, self.setting.defense(), self.seed("defense")
         )
+
+    def attack(self, entry: Entry, release: Release) -> Reconstruction:
+        rng = np.random.default_rng(self.seed("attack", entry.label))
+        return attack_of(self.study, entry)(replace(release, counts=deepcopy(release.counts)), rng)
 
     def seed(self, *stage: str) -> int:
         trial = (self.setting.entry.label, self.setting.budget, self.number)
@@ -67,9 +87,9 @@ def stage_seed(seed: int, *stage: object) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0])
 
 
-def settings(study: Study) -> list[Setting]:
+def settings(study: DefendedDesign) -> list[Setting]:
     """The raw release, then each defense: at each epsilon if it takes one, and otherwise once."""
-    found = [Setting(DefenseEntry(name="none", label=RAW), None)]
+    found = [NO_DEFENSE]
     for entry in study.defenses:
         if takes_epsilon(entry.name) and not _FIXED_BUDGETS & set(entry.options):
             found += [Setting(entry, e) for e in sorted(set(entry.epsilons or study.epsilons))]
@@ -80,7 +100,7 @@ def settings(study: Study) -> list[Setting]:
     return found
 
 
-def attack_of(study: Study, entry: Entry) -> Attack:
+def attack_of(study: Design, entry: Entry) -> Attack:
     return make_attack(entry.name, entry.options, solver=study.solver, time_limit=study.time_limit)
 
 
@@ -97,7 +117,12 @@ def describe_guarantee(release: Release) -> dict[str, Any]:
     }
 
 
-def run_trial(trial: Trial) -> Outcome:
+def binned_names(schema: Schema, names: tuple[str, ...]) -> str | None:
+    """The results' column of those attributes that have bins."""
+    return " ".join(name for name in names if has_bins(schema.attribute(name))) or None
+
+
+def run_trial(trial: Trial[Study]) -> Outcome:
     study, population, release = trial.study, trial.population, trial.release()
     of_release: dict[str, Any] = {
         "defense": trial.setting.entry.label,
@@ -106,14 +131,9 @@ def run_trial(trial: Trial) -> Outcome:
         **describe_guarantee(release),
         **table_errors(release, tabulate(population, load_tables(study.tables))),
     }
-    with_bins = [
-        attribute.name for attribute in population.schema.attributes if has_bins(attribute)
-    ]
     rows, cards = [], None
     for entry in study.attacks:
-        rng = np.random.default_rng(trial.seed("attack", entry.label))
-        copy = replace(release, counts=deepcopy(release.counts))
-        reconstruction = attack_of(study, entry)(copy, rng)
+        reconstruction = trial.attack(entry, release)
         scores = score(reconstruction, population, release, study.on)
         ends = reconstruction.status_counts()
         of_attack = {
@@ -121,11 +141,21 @@ def run_trial(trial: Trial) -> Outcome:
             "timed_out_blocks": ends.get("timed_out"),
             "infeasible_blocks": ends.get("infeasible"),
             "scored_on": " ".join(scores.on),
-            "binned": " ".join(name for name in scores.on if name in with_bins) or None,
+            "binned": binned_names(population.schema, scores.on),
             "level": scores.level,
         }
-        rows += [of_release | of_attack | row for row in scores.rows()]
+        rows += [
+            of_release | of_attack | row | _certainty(scores.proofs, row["block_size"])
+            for row in scores.rows()
+        ]
         if trial.example_block is not None and entry is study.attacks[0]:
             cards = line_up(reconstruction, release, population, trial.example_block)
     view = View(of_release["defense"], of_release.get("epsilon"), cards) if cards else None
     return Outcome(rows, view)
+
+
+def _certainty(proofs: Proofs | None, size: str) -> dict[str, Any]:
+    if proofs is None:
+        return {}
+    own = proofs.by_size.get(size, proofs)
+    return {name: getattr(own, name) for name in ("certain_share", "certain", "false_certain")}

@@ -10,7 +10,7 @@ from scipy import stats
 from censuslab import InputError
 from defense import rho_to_epsilon
 from experiments import Study, accuracy_vs_epsilon, figures, sweep
-from experiments.studies.results import COLUMNS, file_names
+from experiments.studies.results import COLUMNS, sweep_files
 
 DOCS = Path(__file__).parents[2] / "docs"
 ISLAND = """
@@ -96,7 +96,7 @@ def test_the_resolved_study_gives_the_same_files_with_two_workers(censuslab):
     assert "timed out" in shown.err
     again = json.loads(censuslab("sweep one/study.toml --jobs 2 -o two --json").out)
     assert sorted(again["files"]) == sorted(path.name for path in Path("two").glob("[!.]*"))
-    for name in file_names(with_example=True):
+    for name in sweep_files(with_example=True).names:
         assert Path("one", name).read_bytes() == Path("two", name).read_bytes(), name
     resolved = tomllib.loads(Path("two/study.toml").read_text())
     assert (resolved["seed"], resolved["versions"]["numpy"]) == (5, np.__version__)

@@ -1,0 +1,1 @@
+"""What an attack shows from the tables alone, block by block, in a form for people to read."""
