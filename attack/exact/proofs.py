@@ -13,7 +13,7 @@ import numpy as np
 from attack.compiled import random_stream
 from attack.exact.system import UNBOUNDED, System, modest
 from attack.search.costs import distance_costs, linear_costs
-from attack.search.minima import Minima, prove_minima, witness_minima
+from attack.search.minima import Minima, probe_minima, prove_minima, witness_minima
 from attack.search.parts import Parts
 from censuslab import Status
 from censuslab.solver import solve
@@ -45,6 +45,7 @@ def prove(
     minima = Minima(np.zeros(len(solution), np.int64), parts.within(seen))
     free = linear_costs(np.zeros(len(solution)))
     witness_minima(parts.packed, solution, wanted, minima.seen, free, random_stream(rng))
+    probe_minima(parts.packed, wanted, minima)
     prove_minima(parts.packed, wanted, minima, distance_costs(solution, rng))
     _finish_with_highs(parts, wanted, minima, time_limit)
 

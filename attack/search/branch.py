@@ -15,11 +15,10 @@ from attack.search.simplex import (
     IMPOSSIBLE,
     SOLVED,
     TOLERANCE,
-    Tableau,
-    new_tableau,
     objective,
     optimise,
 )
+from attack.search.tableau import Tableau, new_tableau
 
 UNPROVED = 3
 """A solution was found, but the search for a better one was cut short."""
@@ -68,9 +67,9 @@ def _most_nearly_up(t: Tableau) -> int:
 
 
 @inner
-def _holds(t: Tableau, parts: Packed, part: int) -> bool:
+def _holds(t: Tableau, parts: Packed) -> bool:
     """Whether the rounded values solve the part exactly, whatever rounding errors built up."""
-    for row in range(parts.row_starts[part], parts.row_starts[part + 1]):
+    for row in range(t.first_row, t.first_row + len(t.basic)):
         total = 0
         for entry in range(parts.rows.starts[row], parts.rows.starts[row + 1]):
             value = t.value[parts.rows.index[entry] - t.offset]
@@ -85,7 +84,6 @@ def branch(
     t: Tableau,
     costs: Costs,
     parts: Packed,
-    part: int,
     path: Branches,
     gap: float,
     values: np.ndarray,
@@ -97,7 +95,7 @@ def branch(
     path.budget[0] = 1_000_000 + path.effort * min(t.body.size, 1_000_000)
     depth, least, outcome = 0, np.inf, IMPOSSIBLE
     while True:
-        relaxation = optimise(t, costs, parts, part, path.budget)
+        relaxation = optimise(t, costs, parts, path.budget)
         if relaxation == GAVE_UP or depth == _MAX_DEPTH:
             outcome = UNPROVED if outcome == SOLVED else GAVE_UP
             break
@@ -110,7 +108,7 @@ def branch(
                 t.lower[v] = path.split[depth] + 1
                 depth += 1
                 continue
-            if not _holds(t, parts, part):
+            if not _holds(t, parts):
                 path.budget[0] = 0
                 continue
             for v in range(len(t.nonbasic)):
@@ -142,5 +140,5 @@ def search_parts(
     for part in range(len(outcomes)):
         outcomes[part] = GAVE_UP
         if fits_tableau(parts, part):
-            outcomes[part] = branch(new_tableau(parts, part), costs, parts, part, path, gap, values)
+            outcomes[part] = branch(new_tableau(parts, part), costs, parts, path, gap, values)
     return outcomes

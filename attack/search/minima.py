@@ -1,8 +1,9 @@
 """The least value of each variable over all solutions.
 
 Each solution seen is a witness that a variable can be that low. To go one lower, local search looks
-for another witness nearby. Where it finds none, branch and bound either does or proves that there
-is none. What neither settles is left open, and is never taken as proved.
+for another witness nearby. Where it finds none, propagation may refute the lower value, and
+otherwise branch and bound either finds a witness or proves that there is none. What neither settles
+is left open, and is never taken as proved.
 """
 
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from attack.search.branch import branch, fits_tableau, new_branches
 from attack.search.costs import Costs
 from attack.search.excess import forget, move
 from attack.search.parts import Packed
+from attack.search.propagate import narrow, new_bounds, tighten
 from attack.search.repair import Repair, new_repair, repair_step
-from attack.search.simplex import GAVE_UP, IMPOSSIBLE, SOLVED, new_tableau
+from attack.search.simplex import GAVE_UP, IMPOSSIBLE, SOLVED
+from attack.search.tableau import new_tableau
 
-_PATIENCE, _EFFORT = 400, 100
+_PATIENCE, _EFFORT = 1500, 15
 
 
 class Minima(NamedTuple):
@@ -72,6 +75,22 @@ def witness_minima(
 
 
 @kernel
+def probe_minima(parts: Packed, wanted: np.ndarray, minima: Minima) -> None:
+    """Prove each minimum for which propagation refutes one less."""
+    proved, seen = minima
+    bounds = new_bounds(parts.span, len(parts.rhs))
+    for part in range(len(parts.starts) - 1):
+        rows = (parts.row_starts[part], parts.row_starts[part + 1])
+        for variable in range(parts.starts[part], parts.starts[part + 1]):
+            if wanted[variable] and proved[variable] < seen[variable]:
+                for other in range(parts.starts[part], parts.starts[part + 1]):
+                    bounds.lower[other], bounds.upper[other] = proved[other], parts.span[other]
+                narrow(parts.columns, bounds, variable, proved[variable], seen[variable] - 1)
+                if tighten(parts.rows, parts.columns, parts.rhs, bounds, rows[0], rows[1]):
+                    proved[variable] = seen[variable]
+
+
+@kernel
 def prove_minima(parts: Packed, wanted: np.ndarray, minima: Minima, costs: Costs) -> None:
     """Close the gap between `proved` and `seen` for the `wanted` variables, where it can.
 
@@ -93,7 +112,7 @@ def prove_minima(parts: Packed, wanted: np.ndarray, minima: Minima, costs: Costs
                     continue
                 local = variable - tableau.offset
                 tableau.upper[local] = seen[variable] - 1
-                outcome = branch(tableau, costs, parts, part, path, np.inf, witness)
+                outcome = branch(tableau, costs, parts, path, np.inf, witness)
                 tableau.upper[local] = parts.span[variable]
                 if outcome == IMPOSSIBLE:
                     tableau.lower[local] = proved[variable] = seen[variable]

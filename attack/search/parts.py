@@ -40,9 +40,8 @@ class Parts:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, rhs: np.ndarray, upper: np.ndarray) -> "Parts":
-        lower, upper = np.zeros(len(upper), np.int64), upper.copy()
         by_column = matrix.tocsc()
-        broken = propagate(Sparse.of(matrix), Sparse.of(by_column), rhs, lower, upper)
+        lower, upper, _, broken = propagate(Sparse.of(matrix), Sparse.of(by_column), rhs, upper)
         variables = np.flatnonzero(lower < upper)
         rest = by_column[:, variables].tocsr()
         rows = np.flatnonzero(np.diff(rest.indptr))
