@@ -3,15 +3,18 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from attack import reconstruct
-from censuslab import CENSUS, Geography, Population, read_release
+from censuslab import CENSUS, Geography, Population, Records, read_release
 from synthdata import generate
 
+Persons = TypeVar("Persons", bound=Records)
 
-def with_ages(people: Population, ages: np.ndarray) -> Population:
+
+def with_ages(people: Persons, ages: np.ndarray) -> Persons:
     codes = [ages if name == "age" else people.codes(name) for name in CENSUS.names]
     return replace(people, point=CENSUS.points(codes))
 
