@@ -125,10 +125,14 @@ def _deal(
 
 @dataclass(frozen=True, eq=False)
 class PointMenu:
-    """The points that each fine class's records are spread over."""
+    """How each fine class's records are spread: over its scoring bins, then over a bin's points.
 
-    points: np.ndarray
-    options: Options
+    Going by points alone would take, of ages that are equally likely, those in the narrowest bins.
+    """
+
+    bins: Options
+    points: Options
+    point_of: np.ndarray
 
     @classmethod
     def of(cls, classes: Classes) -> "PointMenu":
@@ -141,9 +145,17 @@ class PointMenu:
                 first = fine.first_points[fine.class_of[points]]
                 same = schema.codes(points, attribute.name) == schema.codes(first, attribute.name)
                 points = points[same]
-        points = points[np.argsort(fine.class_of[points], kind="stable")]
-        starts = starts_of(fine.class_of[points], len(fine))
-        return cls(points.astype(np.int32), Options(starts, classes.public_shares[points]))
+        binned = [a.bins[schema.codes(points, a.name)] for a in schema.attributes]
+        keys = fine.class_of[points].astype(np.int64) * schema.size + schema.points(binned)
+        keys, bin_of = np.unique(keys, return_inverse=True)
+        shares, order = classes.public_shares[points], np.argsort(bin_of, kind="stable")
+        return cls(
+            Options(starts_of(keys // schema.size, len(fine)), np.bincount(bin_of, shares)),
+            Options(starts_of(bin_of, len(keys)), shares[order]),
+            points[order].astype(np.int32),
+        )
 
     def choose(self, block: np.ndarray, fine: np.ndarray) -> np.ndarray:
-        return self.points[deal(block, fine, fine, self.options)]
+        one_each = len(self.bins.weights) == len(self.bins.starts) - 1
+        bins = fine if one_each else deal(block, fine, fine, self.bins)
+        return self.point_of[deal(block, bins, bins, self.points)]

@@ -80,9 +80,8 @@ def main() -> None:
     release = tabulate(people, load_tables("sf1"))
     found = variability(release, reconstruct(release, 1, method="ilp"), time_limit=10, jobs=None)
     mean = np.nansum(found.share * people.block_sizes()) / len(people)
-    print(
-        f"\nVariability, 100,000 persons: {percent(mean)}%; {(found.status > 0).sum()} blocks timed out"
-    )
+    late = (found.status > 0).sum()
+    print(f"\nVariability, 100,000 persons: {percent(mean)}%, and {late} blocks timed out")
 
 
 if __name__ == "__main__":

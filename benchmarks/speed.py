@@ -56,7 +56,8 @@ def step_rows(folder: Path, sizes: tuple[int, ...]) -> Iterator[list[str]]:
     steps = {
         "`generate`": f"generate --persons {{n}} --seed {SEED} -o {{n}}.csv",
         "`publish`, exact": "publish {n}.csv --tables sf1-block -o exact{n}",
-        "`publish`, Laplace": "publish {n}.csv --tables sf1-block --defense laplace --epsilon 10 -o noisy{n}",
+        "`publish`, Laplace": "publish {n}.csv --tables sf1-block --defense laplace "
+        "--epsilon 10 -o noisy{n}",
         "`reconstruct`, exact, `ilp`": "reconstruct exact{n} --method ilp -o records{n}.csv",
         "`reconstruct`, exact, `bayes`": "reconstruct exact{n} -o records{n}.csv",
         "`reconstruct`, Laplace, `bayes`": "reconstruct noisy{n} -o guess{n}.csv",

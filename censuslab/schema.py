@@ -81,6 +81,12 @@ class Attribute:
             return np.array([int(category) for category in self.categories])
         return None
 
+    @property
+    def bins(self) -> np.ndarray:
+        """Each category's group in the "binned" grouping. Without one, each is a bin of its own."""
+        binned = (grouping.codes for grouping in self.groupings if grouping.name == "binned")
+        return np.array(next(binned, range(self.size)))
+
     def grouping(self, name: str) -> Grouping:
         for grouping in self.groupings:
             if grouping.name == name:

@@ -21,7 +21,7 @@ from censuslab.solver import solve
 
 class Proofs(NamedTuple):
     """`least` is what each of the system's variables is proved to reach, and `unfinished` marks
-    those that might reach more. `unique` is by block."""
+    those whose proof ran out of time. `unique` is by block."""
 
     least: np.ndarray
     unfinished: np.ndarray
@@ -57,7 +57,9 @@ def prove(
     for variable in np.flatnonzero(wanted & (system.upper[parts.variables] == UNBOUNDED)).tolist():
         block = system.persons.area[parts.variables[variable]]
         if unique[block]:
-            unique[block] = _cannot_rise(parts, variable, solution[variable], time_limit)
+            outcome = _raise(parts, variable, solution[variable] + 1, time_limit)
+            unique[block] = outcome == Status.INFEASIBLE
+            unfinished[parts.variables[variable]] = outcome == Status.TIMED_OUT
     return Proofs(least, unfinished, unique)
 
 
@@ -79,10 +81,13 @@ def _finish_with_highs(parts: Parts, wanted: np.ndarray, minima: Minima, time_li
                 given_up = part
 
 
-def _cannot_rise(parts: Parts, variable: int, value: int, time_limit: float) -> bool:
+def _raise(parts: Parts, variable: int, value: int, time_limit: float) -> Status:
+    """How the search ends for a solution in which the variable is at least `value`."""
     part = parts.part_of[variable]
     program = parts.program(part)
     floor = np.zeros(len(program.upper), np.int64)
-    floor[variable - parts.columns(part).start] = value + 1
+    floor[variable - parts.columns(part).start] = value
     raised = replace(program, rhs=program.rhs - program.matrix @ floor, upper=program.upper - floor)
-    return raised.upper.min() < 0 or solve(raised, "highs", time_limit).status == Status.INFEASIBLE
+    return (
+        Status.INFEASIBLE if raised.upper.min() < 0 else solve(raised, "highs", time_limit).status
+    )

@@ -55,7 +55,7 @@ def resolutions(
     """
     schema = reconstruction.schema
     attributes = [schema.attribute(name) for name in names]
-    binned = _product(schema, {a.name: bins(a) for a in attributes})
+    binned = _product(schema, {a.name: a.bins for a in attributes})
     exact = _product(schema, {a.name: np.arange(a.size) for a in attributes})
     if release is not None:
         finest = next(iter(release.tables.layouts.values()))
@@ -68,13 +68,6 @@ def resolutions(
 
 def has_bins(attribute: Attribute) -> bool:
     return any(grouping.name == "binned" for grouping in attribute.groupings)
-
-
-def bins(attribute: Attribute) -> np.ndarray:
-    """Each category's group in the "binned" grouping. Without one, each is a group of its own."""
-    if has_bins(attribute):
-        return np.array(attribute.grouping("binned").codes)
-    return np.arange(attribute.size)
 
 
 def _product(schema: Schema, groups: Mapping[str, np.ndarray]) -> Resolution:
@@ -102,12 +95,12 @@ def _ranges(attribute: Attribute, reconstruction: Reconstruction) -> np.ndarray:
     Categories that no record's range covers keep their bins.
     """
     if attribute.name not in reconstruction.ranges:
-        return bins(attribute)
+        return attribute.bins
     lowest, highest = reconstruction.ranges[attribute.name]
     opened = np.cumsum(np.bincount(lowest, minlength=attribute.size))
     closing = np.bincount(highest, minlength=attribute.size)
     still_open = opened - np.cumsum(closing)
     uncovered = still_open + closing == 0
-    same_bin = np.diff(bins(attribute)) == 0
+    same_bin = np.diff(attribute.bins) == 0
     joins_next = (still_open[:-1] > 0) | (uncovered[:-1] & uncovered[1:] & same_bin)
     return np.append(0, np.cumsum(~joins_next))
