@@ -7,7 +7,17 @@ from censuslab.census.schema import CENSUS
 from censuslab.errors import ContradictionError, InputError
 from censuslab.files.table_sets import load_tables
 from censuslab.geography import Geography
-from censuslab.noise import DiscreteGaussian, DiscreteLaplace, Exact, NoiseLaw, Perturbed
+from censuslab.noise import (
+    CellKeyNoise,
+    DiscreteGaussian,
+    DiscreteLaplace,
+    Exact,
+    NoiseLaw,
+    Perturbed,
+    Retabulated,
+    Rounded,
+    Suppressed,
+)
 from censuslab.population import Population, Records
 from censuslab.reconstruction import Attack, Reconstruction, Status
 from censuslab.release import MISSING, Defense, Guarantee, Mechanism, Release, tabulate
@@ -36,6 +46,7 @@ __all__ = [
     "Attack",
     "Attribute",
     "Cell",
+    "CellKeyNoise",
     "ContradictionError",
     "Defense",
     "DiscreteGaussian",
@@ -54,8 +65,11 @@ __all__ = [
     "Records",
     "Release",
     "Resolution",
+    "Retabulated",
+    "Rounded",
     "Schema",
     "Status",
+    "Suppressed",
     "Table",
     "TableSet",
     "crosstab",

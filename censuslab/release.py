@@ -8,7 +8,7 @@ from scipy import sparse
 
 from censuslab.errors import InputError
 from censuslab.geography import Areas, Geography
-from censuslab.noise import Exact, NoiseLaw
+from censuslab.noise import Exact, NoiseLaw, Retabulated
 from censuslab.population import Population, Records
 from censuslab.schema import Schema
 from censuslab.tables import Layout, TableSet
@@ -53,7 +53,7 @@ class Release:
     """Published tables.
 
     `counts[level]` is an int32 array with a row for each of `areas(level)` and a column for each
-    cell of `tables.layouts[level]`. `noise[table]` is the law of that table's leaves.
+    cell of `tables.layouts[level]`. `noise[table]` says what that table's numbers mean.
     """
 
     tables: TableSet
@@ -100,6 +100,11 @@ class Release:
     @property
     def exact(self) -> bool:
         return all(isinstance(law, Exact) for law in self.noise.values())
+
+    @property
+    def consistent(self) -> bool:
+        """Whether the tables are an exact tabulation of some records, true or protected."""
+        return all(isinstance(law, Exact | Retabulated) for law in self.noise.values())
 
     def areas(self, level: str) -> Areas:
         return self.geography.areas(self.schema.level(level))
