@@ -1,5 +1,6 @@
 """Reconstruction attacks. They see a release and nothing else."""
 
+from attack.bounded.cells import cell_bounds
 from attack.explanation import Explanation, explain
 from attack.export import export_programs
 from attack.reconstruction import reconstruct
@@ -11,6 +12,7 @@ __all__ = [
     "METHODS",
     "Explanation",
     "Variability",
+    "cell_bounds",
     "explain",
     "export_programs",
     "reconstruct",

@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from censuslab import MISSING, InputError, Release, Resolution, Schema
+from attack.bounded.intervals import NO_LIMIT, table_intervals
+from censuslab import (
+    MISSING,
+    CellKeyNoise,
+    InputError,
+    Release,
+    Resolution,
+    Rounded,
+    Schema,
+    Suppressed,
+)
 
 
 class Cells(NamedTuple):
@@ -79,11 +89,19 @@ class Classes:
 
 
 def _informative_cells(release: Release, level: str) -> Cells:
-    """The published leaves, and the published subtotals that have a leaf missing somewhere."""
+    """The leaves that say something somewhere, and such subtotals as say more than their leaves."""
     layout, counts = release.tables.layouts[level], release.counts[level]
     complete = counts.min(axis=0, initial=0) != MISSING
     published = complete.copy()
     published[~complete] = counts[:, ~complete].max(axis=0, initial=MISSING) != MISSING
-    has_gap = layout.sums @ ~complete[layout.is_leaf] > 0
-    columns = np.flatnonzero(published & (layout.is_leaf | has_gap))
+    adds = layout.sums @ ~complete[layout.is_leaf] > 0
+    for table in layout.tables:
+        law, own = release.noise[table.name], np.flatnonzero(layout.table_of == table.name)
+        if isinstance(law, Suppressed):
+            low, high = table_intervals(law, np.full((1, len(own)), MISSING))
+            published[own] |= (low[0] > 0) | (high[0] < NO_LIMIT)
+        adds[own] |= isinstance(law, Rounded | CellKeyNoise) or (
+            isinstance(law, Suppressed) and law.hidden > 0
+        )
+    columns = np.flatnonzero(published & (layout.is_leaf | adds))
     return Cells(columns, layout.sums[columns] @ layout.leaf_weights, complete[columns])

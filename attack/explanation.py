@@ -21,8 +21,8 @@ class Explanation:
     """`tables` holds the block's row at each level, and `records` what `reconstruct` gives it.
 
     `unique` says that the block is proved to have one solution. `other` is a second solution at the
-    tables' resolution, which the tables of larger areas allow too. There is none where the tables
-    are noisy, or where every record is certain.
+    tables' resolution, which the tables of larger areas allow too. There is none where the records
+    need not reproduce the tables, or where every solution holds them all.
     """
 
     tables: Release
@@ -54,7 +54,8 @@ def explain(
     tables, local = cut(release, index, index + 1), index - shard.start
     own = found.within(local, local + 1)
     other = None
-    if release.exact and not own.certain.all():
+    literal = release.exact or (release.consistent and method == "ilp")
+    if literal and not own.certain.all():
         unit = units(release)
         start, stop = unit.starts[unit.of_block[index] : unit.of_block[index] + 2]
         exact = ExactAttack.of(release, classes, replace(settings, method="ilp"))

@@ -32,7 +32,7 @@ def export_programs(release: Release, folder: Path) -> int:
 
     release = at_base_level(release)
     classes = Classes.of(release)
-    model = Model.of(release, classes) if release.exact else Space.of(classes)
+    model = Model.of(release, classes) if release.consistent else Space.of(classes)
     written, points = 0, set()
     for start, stop in shard_bounds(release):
         shard = cut(release, start, stop)

@@ -60,6 +60,18 @@ class Found(NamedTuple):
         )
 
 
+def most_probable(probability: np.ndarray, persons: float) -> np.ndarray:
+    """Which candidate records give the highest expected match rate against so many true persons.
+
+    A record raises that rate exactly when its probability is above half of it. The threshold rises
+    to its fixed point, by Dinkelbach's method.
+    """
+    keep = np.ones(len(probability), bool)
+    for _ in range(12):
+        keep = probability >= probability[keep].sum() / max(persons + keep.sum(), 1)
+    return keep
+
+
 class Options(NamedTuple):
     """Menu m offers the options `starts[m]` to `starts[m + 1] - 1`, with these weights."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from attack.bounded.proofs import IntervalModel
 from attack.classes import Classes
 from attack.exact.attack import ExactAttack
 from attack.exact.contradiction import contradiction
@@ -88,6 +89,10 @@ def attack_shards(
 
 
 def as_reconstruction(release: Release, classes: Classes, found: Found) -> Reconstruction:
+    if release.consistent and not release.exact:
+        # What was proved of the protected records says nothing certain of the true ones.
+        confidence = np.where(found.certain, np.nan, found.confidence)
+        found = found._replace(confidence=confidence, certain=np.zeros_like(found.certain))
     item, unseen, ranges = classes.block.class_of[found.point], classes.fine.unseen, {}
     for attribute in release.schema.with_role("ordered"):
         if attribute.name not in unseen:
@@ -110,14 +115,22 @@ def as_reconstruction(release: Release, classes: Classes, found: Found) -> Recon
 def _attack_on(
     release: Release, classes: Classes, settings: Settings
 ) -> Callable[[Release, np.random.Generator], Found]:
-    if release.exact:
-        return ExactAttack.of(release, classes, settings)
-    from attack.noisy.attack import NoisyAttack
+    if not release.consistent:
+        from attack.noisy.attack import NoisyAttack
 
-    return NoisyAttack.of(classes, settings)
+        return NoisyAttack.of(release, classes, settings)
+    exact = ExactAttack.of(release, classes, settings)
+    if release.exact or (space := exact.space) is None:
+        return exact
+    from attack.retabulated import true_records
+
+    return lambda shard, rng: true_records(classes, space, exact.menu, shard, exact(shard, rng))
 
 
 def _impossible(release: Release) -> bool:
-    release = at_base_level(release)
-    attack = ExactAttack.of(release, Classes.of(release), Settings("ilp", "auto", 10.0))
-    return bool((attack(release, np.random.default_rng(0)).status == Status.INFEASIBLE).any())
+    release, rng = at_base_level(release), np.random.default_rng(0)
+    classes = Classes.of(release)
+    if not release.consistent:
+        return bool(IntervalModel.of(release, classes.block).prove(release, rng).impossible.any())
+    attack = ExactAttack.of(release, classes, Settings("ilp", "auto", 10.0))
+    return bool((attack(release, rng).status == Status.INFEASIBLE).any())

@@ -48,7 +48,7 @@ def variability(
     """The variability of each block of exact tables, measured from `records` that reproduce
     them."""
     settings = Settings("ilp", solver, time_limit)
-    if not release.exact:
+    if not release.consistent:
         raise InputError("variability needs exact tables: noisy numbers rule no population out")
     release = at_base_level(release)
     model = Model.of(release, Classes.of(release))

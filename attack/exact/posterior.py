@@ -14,7 +14,7 @@ from attack.compiled import random_stream
 from attack.exact.model import Model
 from attack.exact.system import System
 from attack.prior.space import Space
-from attack.prior.urns import Prior, ancestors_of, chances, learn, regional_prior
+from attack.prior.urns import ancestors_of, chances, learn, prior_of_persons
 from attack.search.parts import Parts
 from attack.search.sampler import Histograms, Weights, sample_parts
 from censuslab import Release
@@ -56,7 +56,9 @@ def sample_solutions(
     kind = space.kinds(shard.schema, model.classes.block.first_points[system.persons.kind])
     rate, inverse = fixed_rates(model, system)
     unknowns = _unknowns(parts, values, solved)
-    start = prior = _first_prior(space, len(shard.geography), np.repeat(kind, values[: len(kind)]))
+    start = prior = prior_of_persons(
+        space, len(shard.geography), np.repeat(kind, values[: len(kind)])
+    )
     sizes = np.bincount(block, values[: len(kind)], len(shard.geography))
     ancestors = ancestors_of(shard)
     for _ in range(_LEARNING_ROUNDS):
@@ -106,17 +108,6 @@ def _unknowns(parts: Parts, values: np.ndarray, solved: np.ndarray) -> np.ndarra
     free = parts.variables
     sizes = np.bincount(parts.part_of, np.sqrt(np.maximum(values[free], 1)), len(parts))
     return (sizes.astype(np.int64) + _LEAST_UNKNOWNS) * parts.all_in(solved)
-
-
-def _first_prior(space: Space, blocks: int, kinds: np.ndarray) -> Prior:
-    """The shares of groups and profiles in one solution, with a little of the public shares."""
-    profile, group = np.divmod(kinds, space.groups)
-    groups = np.bincount(group, minlength=space.groups) + 1 / space.groups
-    public = space.public_profiles
-    profiles = np.bincount(profile, minlength=len(public)) + 50 * public
-    return regional_prior(
-        space, blocks, np.ones(2), groups / groups.sum(), profiles / profiles.sum()
-    )
 
 
 def fixed_rates(model: Model, system: System) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.compiled import random_stream
 from attack.exact.system import UNBOUNDED, System, modest
-from attack.search.costs import distance_costs, linear_costs
-from attack.search.minima import Minima, probe_minima, prove_minima, witness_minima
+from attack.search.minima import Minima, find_minima
 from attack.search.parts import Parts
 from censuslab import Status
 from censuslab.solver import solve
@@ -42,11 +40,7 @@ def prove(
     persons = len(system.persons.kind)
     wanted = solved[parts.variables] & (parts.variables < persons)
     solution = parts.within(values)
-    minima = Minima(np.zeros(len(solution), np.int64), parts.within(seen))
-    free = linear_costs(np.zeros(len(solution)))
-    witness_minima(parts.packed, solution, wanted, minima.seen, free, random_stream(rng))
-    probe_minima(parts.packed, wanted, minima)
-    prove_minima(parts.packed, wanted, minima, distance_costs(solution, rng))
+    minima = find_minima(parts.packed, solution, parts.within(seen), wanted, rng)
     _finish_with_highs(parts, wanted, minima, time_limit)
 
     least = parts.whole(minima.proved) * solved

@@ -82,10 +82,13 @@ class Chain:
         widths = np.array([cells.numbers.shape[1] for cells in levels])
         offsets = np.cumsum([0, *(cells.numbers.size for cells in levels)])[:-1]
         areas = np.column_stack([shard.areas(level).of_block for level in evidence])
+        bounded = None if any(cells.bounded for cells in levels) else 0
         fit = Fit(
             flat(excesses(space, shard, evidence, block, kind)),
             flat([cells.linear for cells in levels]),
             flat([cells.quadratic for cells in levels]),
+            flat([cells.below[:bounded] for cells in levels]),
+            flat([cells.above[:bounded] for cells in levels]),
             offsets + areas * widths,
             widths,
         )

@@ -1,9 +1,10 @@
 """What a shard's noisy numbers say.
 
-A cell whose records exceed its number by e has the negative log-likelihood
-`linear * |e| + quadratic * e ** 2`, which is exact for Laplace and Gaussian noise. A number clipped
-to zero says only that the noisy count was at most zero. For Laplace noise that has the same form,
-and for Gaussian noise the form is fitted to it.
+A cell whose records exceed its number by e has the negative log-likelihood `linear * |e| +
+quadratic * e ** 2`, which is exact for Laplace and Gaussian noise. A number clipped to zero says
+only that the noisy count was at most zero. For Laplace noise that has the same form, and for
+Gaussian noise the form is fitted to it. For a bounded number the linear term starts only at the
+ends of its interval.
 """
 
 import math
@@ -11,25 +12,40 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attack.bounded.costs import WALL, parabolas
+from attack.bounded.intervals import NO_LIMIT, IntervalLaw, intervals
 from attack.classes import Classes
 from censuslab import MISSING, DiscreteGaussian, DiscreteLaplace, Exact, NoiseLaw, Release
 
 # An exact table among noisy ones counts as noise that next to never moves a number.
 _EXACT_SCALE = 0.02
+# The widest interval whose middle is a fair estimate, and a width that stands for no limit.
+_NARROW, _FAR = 4, 500_000
 
 
 class Evidence(NamedTuple):
-    """One level's informative cells. `unbiased` is the numbers with the bias of clipping undone.
-    `scale`, `variance` and `exact` are by cell, and the others are areas by cells."""
+    """One level's informative cells. `scale`, `variance` and `exact` are by cell, and the others
+    are areas by cells.
+
+    `published` marks the cells that say anything. Of those, the `measured` ones give the estimate
+    `unbiased` of their true count. An excess from `-below` to `above` has no linear cost.
+    """
 
     numbers: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
     published: np.ndarray
+    measured: np.ndarray
     unbiased: np.ndarray
     linear: np.ndarray
     quadratic: np.ndarray
     scale: np.ndarray
     variance: np.ndarray
     exact: np.ndarray
+
+    @property
+    def bounded(self) -> bool:
+        return bool(self.below.any() or self.above.any())
 
 
 class _Terms(NamedTuple):
@@ -67,7 +83,10 @@ def read_evidence(
         clipped = (numbers == 0) & shard.mechanism.clipped
         evidence[level] = Evidence(
             numbers,
+            np.zeros(numbers.shape, np.float32),
+            np.zeros(numbers.shape, np.float32),
             published,
+            published.copy(),
             np.where(clipped & published, terms.clipped_mean, numbers),
             np.where(clipped, terms.clipped_linear, terms.linear) * published,
             np.where(clipped, terms.clipped_quadratic, terms.quadratic) * published,
@@ -75,7 +94,36 @@ def read_evidence(
             np.asarray(terms.variance, float),
             np.array([isinstance(shard.noise[table], Exact) for table in tables], bool),
         )
+        if any(isinstance(shard.noise[table], IntervalLaw) for table in set(tables)):
+            _read_intervals(shard, level, cells.columns, evidence[level])
     return evidence
+
+
+def _read_intervals(shard: Release, level: str, columns: np.ndarray, evidence: Evidence) -> None:
+    """Fill in the evidence of the tables whose numbers are bounded."""
+    layout, counts = shard.tables.layouts[level], shard.counts[level]
+    lows, highs = intervals(shard, level)
+    # Among exact numbers, a subtotal adds something only where one of its leaves is in doubt.
+    doubted = (lows < highs)[:, layout.is_leaf] @ layout.sums.T > 0
+    for table in layout.tables:
+        law, own = shard.noise[table.name], layout.table_of[columns] == table.name
+        if not isinstance(law, IntervalLaw):
+            continue
+        numbers, low, high = (array[:, columns[own]] for array in (counts, lows, highs))
+        shown = numbers != MISSING
+        useful = ((low > 0) | (high < NO_LIMIT)) & (layout.is_leaf | doubted)[:, columns[own]]
+        centre, curvature, variance = parabolas(law, np.where(shown, numbers, low), low)
+        evidence.numbers[:, own] = centre
+        evidence.below[:, own] = centre - low
+        evidence.above[:, own] = np.minimum(high, low + _FAR) - centre
+        evidence.published[:, own] = useful
+        evidence.measured[:, own] = shown | (high - low <= _NARROW)
+        evidence.unbiased[:, own] = np.where(
+            shown, numbers, (low + high) / 2 * (high - low <= _NARROW)
+        )
+        evidence.linear[:, own] = WALL * useful
+        evidence.quadratic[:, own] = curvature * useful * shown
+        evidence.scale[own], evidence.variance[own] = 1.0, variance
 
 
 def _terms(law: NoiseLaw, leaves: int, unknown_scale: float) -> _Terms:

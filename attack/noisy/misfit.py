@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attack.bounded.proofs import Counts
 from attack.compiled import random_stream
 from attack.noisy.evidence import Evidence
 from attack.noisy.problem import Problem
@@ -47,8 +48,19 @@ class Fitted(NamedTuple):
     status: np.ndarray
 
 
-def least_misfit(problem: Problem, settings: Settings, rng: np.random.Generator) -> Fitted:
+def least_misfit(
+    problem: Problem, settings: Settings, rng: np.random.Generator, known: Counts | None = None
+) -> Fitted:
+    """`known` persons fit their blocks' intervals, and stand in where the search does not."""
     block, kind = _search(problem, rng)
+    if known:
+        missed = next(iter(problem.errors(block, kind).values())).sum(axis=1) > 0
+        missed &= np.bincount(known.block, minlength=len(missed)) > 0
+        kinds = np.unique(problem.class_of, return_index=True)[1][known.item]
+        block, kind = (
+            np.append(ours[~missed[block]], theirs[missed[known.block]])
+            for ours, theirs in ((block, known.block), (kind, kinds))
+        )
     misfit, exact_error = _unit_errors(problem, block, kind)
     status = np.where(misfit > 0, Status.FEASIBLE, Status.OPTIMAL).astype(np.int8)
     unit = units(problem.shard)
@@ -72,7 +84,7 @@ def least_misfit(problem: Problem, settings: Settings, rng: np.random.Generator)
 
 def _search(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     several = len(problem.evidence) > 1
-    if several and problem.noise < _SMALL_VARIANCE_ABOVE:
+    if several and problem.noise < _SMALL_VARIANCE_ABOVE and not problem.bounded:
         fitted = _fit_plausible(problem, problem.evidence, None, rng)
         return _anneal(
             problem, *fitted, _COOLING[-1:] if problem.small_noise else _COOLING[-5:], rng

@@ -32,7 +32,8 @@ class Kinds(NamedTuple):
 
 class Block(NamedTuple):
     """The block in hand. Its persons are `persons[:size[0]]`, and they exceed the numbers of its
-    cells, those of its larger areas included, by `excess`.
+    cells, those of its larger areas included, by `excess`. `below` and `above` are empty unless
+    some numbers are bounded.
 
     The weights of the urns count its persons in. `band_total` is the sum of a group's
     `band_weight`. `new_groups` and `new_profiles` are the lotteries that proposals draw from, with
@@ -45,6 +46,8 @@ class Block(NamedTuple):
     excess: np.ndarray
     linear: np.ndarray
     quadratic: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
     size_law: np.ndarray
     concentration: float
     group_count: np.ndarray
@@ -84,8 +87,12 @@ def cell_cost(kinds: Kinds, block: Block, kind: int, sign: int, apply: bool) -> 
         cell, step = kinds.cell[entry], np.float32(sign) * kinds.weight[entry]
         before = block.excess[cell]
         after = before + step
-        linear = block.linear[cell] * (abs(after) - abs(before))
-        change += linear + block.quadratic[cell] * step * (after + before)
+        farther = abs(after) - abs(before)
+        if len(block.above):
+            least, most = -block.below[cell], block.above[cell]
+            farther = max(after - most, least - after, np.float32(0))
+            farther -= max(before - most, least - before, np.float32(0))
+        change += block.linear[cell] * farther + block.quadratic[cell] * step * (after + before)
         if apply:
             block.excess[cell] = after
     return float(change)

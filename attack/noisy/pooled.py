@@ -133,7 +133,7 @@ def fit_pooled(
 
 def _sums(evidence: Evidence, housing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cell's sum, the variance of its noise, and the share of the areas that publish it."""
-    areas = evidence.published[housing].sum(axis=0)
+    areas = evidence.measured[housing].sum(axis=0)
     sums = evidence.unbiased[housing].sum(axis=0, dtype=float)
     return sums, areas * evidence.variance, areas / max(housing.sum(), 1)
 

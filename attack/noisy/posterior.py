@@ -1,9 +1,4 @@
-"""Sample the posterior, and keep the records with the highest expected match rate.
-
-The k-th copy of a class matches if the block holds at least k of it, so the expected matches of a
-set of records are the sum of their probabilities. A record raises the expected match rate exactly
-when its probability is above half of that rate.
-"""
+"""Sample the posterior on noisy tables, and learn its prior on the way."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -74,17 +69,6 @@ def average(chain: Chain, prior: Prior, plan: Plan, class_of: np.ndarray, rounds
     block, item, _ = np.unravel_index(keys, shape)
     sizes = np.bincount(np.concatenate([s[0] for s in samples]), minlength=len(plan.lengths))
     return Posterior(block, item, np.minimum(probability, 1), sizes / rounds, samples)
-
-
-def most_probable(posterior: Posterior) -> np.ndarray:
-    """Which candidates to report. The threshold rises to its fixed point, by Dinkelbach's
-    method."""
-    block, probability, sizes = posterior.block, posterior.probability, posterior.sizes
-    keep = np.ones(len(block), bool)
-    for _ in range(12):
-        rate = 2 * probability[keep].sum() / max(sizes.sum() + keep.sum(), 1)
-        keep = probability >= rate / 2
-    return keep
 
 
 def _tempered(problem: Problem) -> Problem:

@@ -35,10 +35,14 @@ class Problem:
         variance = next(iter(self.evidence.values())).variance
         return float(np.median(variance)) if len(variance) else 1.0
 
+    @cached_property
+    def bounded(self) -> bool:
+        return any(cells.bounded for cells in self.evidence.values())
+
     @property
     def small_noise(self) -> bool:
         """Whether the block tables leave most of their cells as they were."""
-        return self.noise < _SMALL_VARIANCE
+        return self.noise < _SMALL_VARIANCE and not self.bounded
 
     @property
     def swap_share(self) -> float:
@@ -54,9 +58,9 @@ class Problem:
         return Chain.start(self.space, self.kinds, self.shard, self.evidence, block, kind, rng)
 
     def errors(self, block: np.ndarray, kind: np.ndarray) -> dict[str, np.ndarray]:
-        """For each level, areas by cells: how far these persons are from the published numbers."""
+        """For each level, areas by cells: how far these persons are from what the numbers allow."""
         levels = excesses(self.space, self.shard, self.evidence, block, kind)
         return {
-            level: np.abs(excess) * cells.published
+            level: np.maximum(excess - cells.above, -cells.below - excess).clip(0) * cells.published
             for (level, cells), excess in zip(self.evidence.items(), levels, strict=True)
         }

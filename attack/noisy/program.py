@@ -2,8 +2,9 @@
 
 A positive number has the equation `count - over + under = number`, and costs its weight for each
 unit of `over` and `under`. Any other number costs its weight for each person that it counts, plus a
-constant. An exact cell has no slack. A kind is left out where its positive cells weigh no more than
-its others, since taking such a person away never raises the cost.
+constant. An exact cell has no slack, and a bounded one has a further, free slack across its
+interval. A kind is left out where its positive cells weigh no more than its others, since taking
+such a person away never raises the cost.
 """
 
 from typing import NamedTuple
@@ -60,15 +61,16 @@ def misfit_program(
         shape = cells.numbers[span].shape
         places.append(first + (area - area[0])[:, None] * shape[1] + np.arange(shape[1]))
         first += shape[0] * shape[1]
-        arrays = (cells.numbers[span], cells.published[span], weights[level], cells.exact)
+        ends = (cells.numbers[span] - cells.below[span], cells.numbers[span] + cells.above[span])
+        arrays = (*ends, cells.published[span], weights[level], cells.exact)
         columns.append([np.broadcast_to(array, shape).ravel() for array in arrays])
-    numbers, published, weight, exact = map(np.concatenate, zip(*columns, strict=True))
+    low, high, published, weight, exact = map(np.concatenate, zip(*columns, strict=True))
     place = np.hstack(places)
     kinds = np.arange(len(space)) if kinds is None else kinds
     by_kind = space.weights[: place.shape[1]].T.tocsr()[kinds].astype(np.float32)
 
     heft = (np.where(exact, 1e6, weight) * published).astype(np.float32)
-    against, towards = heft * (numbers <= 0), heft * (numbers > 0)
+    against, towards = heft * (high <= 0), heft * (low > 0)
     housed = np.flatnonzero(shard.geography.housing[blocks])
     found = [(np.zeros(0, int), np.zeros(0, int))]
     for batch in np.split(housed, range(_BATCH, len(housed), _BATCH)):
@@ -80,16 +82,23 @@ def misfit_program(
 
     entries = by_kind[kind].tocoo()
     cell = place[block[entries.row], entries.col]
-    persons = sparse.csr_array((entries.data, (cell, entries.row)), (len(numbers), len(kind)))
-    rows = np.flatnonzero(published & ((numbers > 0) | (exact & (numbers < 0))))
-    slack = sparse.eye_array(len(rows), format="csc")[:, ~exact[rows]]
-    cost = np.concatenate([(weight * (against > 0)) @ persons, np.tile(weight[rows] @ slack, 2)])
+    persons = sparse.csr_array((entries.data, (cell, entries.row)), (len(high), len(kind)))
+    rows = np.flatnonzero(published & ((high > 0) | (exact & (high < 0))))
+    identity, leeway = sparse.eye_array(len(rows), format="csc"), (high - low)[rows]
+    slack, within = identity[:, ~exact[rows]], identity[:, leeway > 0]
+    cost = np.concatenate(
+        [
+            (weight * (against > 0)) @ persons,
+            np.tile(weight[rows] @ slack, 2),
+            np.zeros(within.shape[1]),
+        ]
+    )
     program = Program(
-        sparse.hstack([persons[rows], -slack, slack], format="csr", dtype=np.int64),
-        numbers[rows].astype(np.int64),
-        np.full(len(cost), np.inf),
+        sparse.hstack([persons[rows], -slack, slack, within], format="csr", dtype=np.int64),
+        high[rows].astype(np.int64),
+        np.append(np.full(len(cost) - within.shape[1], np.inf), leeway[leeway > 0]),
         cost,
         implied=np.arange(len(cost)) >= len(kind),
     )
-    constant = float(weight @ np.maximum(-numbers, 0))
+    constant = float(weight @ np.maximum(-high, 0))
     return MisfitProgram(program, block + blocks.start, kinds[kind], constant)

@@ -29,9 +29,9 @@ def estimate_sizes(weights: sparse.csr_array, evidence: Evidence) -> Sizes:
     counted = weights.T.tocsr()[weights.sum(axis=0) > 0] @ sparse.diags_array(1 / relative)
     recipe = lsmr(counted, np.ones(counted.shape[0]), damp=0.3, maxiter=60)[0] / relative
     typical = np.maximum(evidence.unbiased.sum(axis=0), 0) / np.maximum(
-        evidence.published.sum(axis=0), 1
+        evidence.measured.sum(axis=0), 1
     )
-    gaps = ~evidence.published * typical
+    gaps = ~evidence.measured * typical
     error = np.sqrt(recipe**2 @ evidence.variance + (2 * gaps @ np.abs(recipe)) ** 2)
     return Sizes((evidence.unbiased + gaps) @ recipe, error)
 

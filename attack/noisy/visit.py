@@ -20,6 +20,8 @@ class Fit(NamedTuple):
     excess: np.ndarray
     linear: np.ndarray
     quadratic: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
     first: np.ndarray
     widths: np.ndarray
 
@@ -54,6 +56,8 @@ def _load_cells(fit: Fit, plan: Plan, b: int, block: Block) -> None:
             block.excess[local] = fit.excess[cell]
             block.linear[local] = fit.linear[cell] * factor
             block.quadratic[local] = fit.quadratic[cell] * factor
+            if len(fit.above):
+                block.below[local], block.above[local] = fit.below[cell], fit.above[cell]
             local += 1
 
 
@@ -181,6 +185,8 @@ def visit_blocks(
         np.zeros(cells, np.float32),
         np.zeros(cells, np.float32),
         np.zeros(cells, np.float32),
+        np.zeros(min(cells, len(fit.above)), np.float32),
+        np.zeros(min(cells, len(fit.above)), np.float32),
         prior.sizes,
         prior.group_concentration,
         np.zeros(groups),

@@ -53,6 +53,15 @@ def regional_prior(
     )
 
 
+def prior_of_persons(space: Space, blocks: int, kinds: np.ndarray) -> Prior:
+    """The shares of groups and profiles among these persons, with a little of the public shares."""
+    profile, group = np.divmod(kinds, space.groups)
+    groups = np.bincount(group, minlength=space.groups) + 1 / space.groups
+    public = space.public_profiles
+    profiles = np.bincount(profile, minlength=len(public)) + 50 * public
+    return regional_prior(space, blocks, np.ones(2), _normalised(groups), _normalised(profiles))
+
+
 def learn(
     start: Prior,
     prior: Prior,

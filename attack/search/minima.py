@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.compiled import inner, kernel
+from attack.compiled import inner, kernel, random_stream
 from attack.search.branch import branch, fits_tableau, new_branches
-from attack.search.costs import Costs
+from attack.search.costs import Costs, distance_costs, linear_costs
 from attack.search.excess import forget, move
 from attack.search.parts import Packed
 from attack.search.propagate import narrow, new_bounds, tighten
@@ -28,6 +28,23 @@ class Minima(NamedTuple):
 
     proved: np.ndarray
     seen: np.ndarray
+
+
+def find_minima(
+    parts: Packed,
+    solution: np.ndarray,
+    seen: np.ndarray,
+    wanted: np.ndarray,
+    rng: np.random.Generator,
+) -> Minima:
+    """The minima of the `wanted` variables, whose parts `solution` solves. `seen` is lowered in
+    place."""
+    minima = Minima(np.zeros(len(solution), np.int64), seen)
+    free = linear_costs(np.zeros(len(solution)))
+    witness_minima(parts, solution, wanted, seen, free, random_stream(rng))
+    probe_minima(parts, wanted, minima)
+    prove_minima(parts, wanted, minima, distance_costs(solution, rng))
+    return minima
 
 
 @inner

@@ -9,6 +9,7 @@ from random_tables import cell_weights, random_case, reproduces, withhold
 from scipy.optimize import LinearConstraint, milp
 
 import attack.exact.proofs
+import attack.search.minima
 from attack import METHODS, explain, reconstruct, variability
 from censuslab import MISSING, InputError, Status, load_tables, read_release, tabulate
 from censuslab.solver import Answer
@@ -109,7 +110,7 @@ def test_highs_finishes_the_proofs_and_a_time_out_is_none(monkeypatch):
     people = generate(8000, 1)
     release = tabulate(people, load_tables("sf1"))
     whole = reconstruct(release, 1, method="ilp")
-    monkeypatch.setattr(attack.exact.proofs, "prove_minima", lambda *_: None)
+    monkeypatch.setattr(attack.search.minima, "prove_minima", lambda *_: None)
     assert (reconstruct(release, 1, method="ilp").certain == whole.certain).all()
     monkeypatch.setattr(attack.exact.proofs, "solve", lambda *_: Answer(Status.TIMED_OUT))
     cut_short = reconstruct(release, 1, method="ilp")

@@ -1,0 +1,36 @@
+"""Choose what only noisy tables of larger areas tell apart, such as single years of age."""
+
+import numpy as np
+
+from attack.arrays import starts_of
+from attack.classes import Classes
+from attack.guess import Options, deal
+from attack.noisy.posterior import Posterior
+from attack.noisy.problem import Problem
+
+
+def choose_details(
+    classes: Classes, problem: Problem, posterior: Posterior, block: np.ndarray, item: np.ndarray
+) -> np.ndarray:
+    """A fine class for each record, from the chain's persons in the area around its block."""
+    shard, space = problem.shard, problem.space
+    if len(classes.fine) == len(classes.block):
+        return classes.fine.class_of[classes.block.first_points[item]]
+    area = shard.areas(list(problem.evidence)[1]).of_block.astype(np.int64)
+    sample_block, sample_kind = map(np.concatenate, zip(*posterior.samples, strict=True))
+    width = len(classes.fine)
+    sampled = area[sample_block] * width + classes.fine.class_of[space.points[sample_kind]]
+    parent = classes.block.class_of[classes.fine.first_points]
+    children = np.argsort(parent, kind="stable")
+    child_starts = starts_of(parent, len(classes.block))
+    menus, menu = np.unique(area[block] * width + item, return_inverse=True)
+    menu_area, menu_item = np.divmod(menus, width)
+    sizes = np.diff(child_starts)[menu_item]
+    starts = np.append(0, np.cumsum(sizes))
+    fine = children[np.repeat(child_starts[menu_item] - starts[:-1], sizes) + np.arange(starts[-1])]
+    keys = np.repeat(menu_area, sizes) * width + fine
+    sampled.sort()
+    seen = np.searchsorted(sampled, keys, "right") - np.searchsorted(sampled, keys)
+    public = np.bincount(classes.fine.class_of, classes.public_shares)
+    public = public / np.bincount(parent, public)[parent]
+    return fine[deal(block, item, menu, Options(starts, seen + public[fine]))]
