@@ -11,7 +11,7 @@ import numpy as np
 from attack.bounded.intervals import IntervalLaw, likelihoods
 from censuslab import CellKeyNoise, Rounded
 
-WALL = 4.0
+WALL = 3.0
 # Cells of the same persons share their key, so they say less than independent cells would.
 _KEY_REDUNDANCY = 0.6
 

@@ -44,8 +44,9 @@ def sample_posterior(
     chain, prior = _tempered(problem).chain(block, kind, rng), first_prior
     ancestors = ancestors_of(problem.shard)
     learning, sampling = _SWEEPS_FROM_FIT if problem.small_noise else _SWEEPS
-    if len(problem.evidence) > 1:  # there are more kinds to choose among
-        learning, sampling = 2 * learning, 2 * sampling
+    # Larger areas bring more kinds to choose among, and the ends of intervals block many moves.
+    effort = 1 + (len(problem.evidence) > 1) + 2 * problem.bounded
+    learning, sampling = effort * learning, effort * sampling
     redraws = _REDRAWS * (problem.noise > _REDRAW_VARIANCE)
     plan = Plan(lengths, learning, problem.swap_share, 1.0, _STEEPEST, redraws)
     for warmth in np.geomspace(_STEEPEST if start else 1, _STEEPEST, _ROUNDS):
