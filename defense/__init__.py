@@ -1,16 +1,21 @@
 """Defenses: what an agency does to its tables before it publishes them."""
 
 from defense.accounting import Sensitivity, epsilon_to_rho, rho_to_epsilon, sensitivity
+from defense.legacy import CellKey, Round, Suppress, Swap
 from defense.mechanisms import Gaussian, Laplace, NoDefense
 from defense.publishing import DEFENSES, publish
 from defense.samplers import discrete_gaussian, discrete_laplace
 
 __all__ = [
     "DEFENSES",
+    "CellKey",
     "Gaussian",
     "Laplace",
     "NoDefense",
+    "Round",
     "Sensitivity",
+    "Suppress",
+    "Swap",
     "discrete_gaussian",
     "discrete_laplace",
     "epsilon_to_rho",

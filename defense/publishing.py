@@ -1,18 +1,24 @@
 """Running a defense, ours or the user's, with the right source of randomness."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
 from censuslab import Defense, InputError, Population, Release, TableSet
+from defense.legacy import CellKey, Round, Suppress, Swap
 from defense.mechanisms import Gaussian, Laplace, NoDefense, public_geography
 from defense.randomness import SystemGenerator
 
-DEFENSES: dict[str, type[NoDefense | Laplace | Gaussian]] = {
+DEFENSES: dict[str, Callable[..., Defense]] = {
     "none": NoDefense,
     "laplace": Laplace,
     "gaussian": Gaussian,
+    "swap": Swap,
+    "suppress": Suppress,
+    "round": Round,
+    "cellkey": CellKey,
 }
 
 

@@ -25,3 +25,8 @@ def random_words(count: int, dtype: str, rng: np.random.Generator | None) -> np.
     """Uniform unsigned integers, from the system's cryptographic source if `rng` is None."""
     size = count * np.dtype(dtype).itemsize
     return np.frombuffer(os.urandom(size) if rng is None else rng.bytes(size), dtype)
+
+
+def random_fractions(count: int, rng: np.random.Generator | None) -> np.ndarray:
+    """Uniform multiples of 2^-53 from 0 to just below 1."""
+    return (random_words(count, "<u8", rng) >> np.uint64(11)) * 2.0**-53

@@ -14,7 +14,17 @@ from censuslab.census.tables import redistricting, summary_file_1
 from censuslab.errors import InputError
 from censuslab.files.text import opening
 from censuslab.geography import Source
-from censuslab.noise import DiscreteGaussian, DiscreteLaplace, Exact, NoiseLaw, Perturbed
+from censuslab.noise import (
+    CellKeyNoise,
+    DiscreteGaussian,
+    DiscreteLaplace,
+    Exact,
+    NoiseLaw,
+    Perturbed,
+    Retabulated,
+    Rounded,
+    Suppressed,
+)
 from censuslab.release import Guarantee, Mechanism
 from censuslab.schema import Attribute, Grouping, Level, Schema
 from censuslab.tables import Cell, Table, TableSet
@@ -27,6 +37,10 @@ _LAWS: dict[str, type[NoiseLaw]] = {
     "exact": Exact,
     "discrete_laplace": DiscreteLaplace,
     "discrete_gaussian": DiscreteGaussian,
+    "rounded": Rounded,
+    "cell_key": CellKeyNoise,
+    "suppressed": Suppressed,
+    "retabulated": Retabulated,
     "perturbed": Perturbed,
 }
 
@@ -130,7 +144,9 @@ def _manifest(fields: dict[str, Any]) -> Manifest:
     )
 
 
-def _law(law: str, **parameters: float) -> NoiseLaw:
+def _law(law: str, **parameters: Any) -> NoiseLaw:
+    if "chances" in parameters:
+        parameters["chances"] = tuple(map(tuple, parameters["chances"]))
     return _LAWS[law](**parameters)
 
 

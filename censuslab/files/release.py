@@ -16,12 +16,14 @@ from censuslab.files.published import Reading, read_published
 from censuslab.files.sheet import read_sheet, write_sheet
 from censuslab.files.values import check_once, read_areas
 from censuslab.geography import Geography
-from censuslab.noise import Exact
+from censuslab.noise import Exact, Retabulated, Rounded, Suppressed
 from censuslab.release import Release
 from censuslab.tables import TableSet
 
 MANIFEST = "release.json"
 BLOCK_LIST = block_list_path(MANIFEST).name
+
+_NEVER_NEGATIVE = (Exact, Retabulated, Rounded, Suppressed)
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -123,7 +125,9 @@ def _read_folder(folder: Path) -> Reading:
             raise InputError(f"{path} {problem} {name} {area}")
         if (np.diff(position) < 0).any():
             sheet = sheet.take(np.argsort(position))
-        noisy = [not isinstance(manifest.noise[table], Exact) for table in layout.table_of]
+        noisy = [
+            not isinstance(manifest.noise[table], _NEVER_NEGATIVE) for table in layout.table_of
+        ]
         counts[name] = read_counts(sheet, layout.names, noisy)
         unused += sheet.others(["GEOID", *layout.names])
     assert geography is not None

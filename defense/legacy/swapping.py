@@ -1,0 +1,198 @@
+"""Household swapping: pairs of similar households trade blocks, and the tables are then exact."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from censuslab import InputError, Mechanism, Population, Release, Schema, TableSet, tabulate
+from censuslab.noise import Retabulated
+from censuslab.tables import groups
+from defense.accounting import positive
+from defense.legacy import options
+from defense.legacy.households import Households, compositions, find_households, rare_first
+from defense.legacy.pairing import Wishes, pair_up
+from defense.randomness import is_seeded, random_fractions
+
+_DEFAULTS = {"rate": 0.05, "targeted": False, "same": (), "resize": 0.0}
+PRESETS: dict[str, dict[str, Any]] = {
+    "bureau5": {"within": "tract"},
+    "bureau50": {"rate": 0.5, "resize": 0.5, "within": {"tract": 3, "county": 4, "state": 3}},
+    "ballesteros": {
+        "targeted": True,
+        "same": ("age:voting",),
+        "within": "state",
+        "across": "tract",
+    },
+}
+
+# A release must not claim a rate that is far above the share of households that moved.
+_LEAST_ACHIEVED = 0.8
+
+
+@dataclass(frozen=True)
+class Swap:
+    """Moves the share `rate` (0.05) of households, chosen uniformly or `targeted` at rare ones.
+
+    Partners have the same size, except that the share `resize` of targets look for one person more
+    or fewer. They have equally many members in each group of the "attribute:grouping"s in `same`.
+    They lie in one area of the level `within` (the tract), which may also map levels to relative
+    frequencies, and in different areas of the level `across` (the block). A `preset` supplies the
+    options that are not given.
+    """
+
+    name: ClassVar[str] = "swap"
+
+    rate: float | None = None
+    targeted: bool | None = None
+    _: KW_ONLY
+    within: str | Mapping[str, float] | None = None
+    across: str | None = None
+    same: str | Sequence[str] | None = None
+    resize: float | None = None
+    preset: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.preset not in (None, *PRESETS):
+            raise InputError(f"unknown preset {self.preset!r}; choose from {', '.join(PRESETS)}")
+        for option, value in {**_DEFAULTS, **PRESETS.get(self.preset or "", {})}.items():
+            if getattr(self, option) is None:
+                object.__setattr__(self, option, value)
+        options.share("rate", self.rate)
+        options.share("resize", self.resize)
+        options.flag("targeted", self.targeted)
+        same = (self.same,) if isinstance(self.same, str) else self.same
+        if not isinstance(same, Sequence) or not all(isinstance(each, str) for each in same):
+            raise InputError(f"same is {self.same!r}; give names such as ['age:voting']")
+        object.__setattr__(self, "same", tuple(same))
+        if same and self.resize:
+            raise InputError("partners of different sizes cannot match on `same`; set resize to 0")
+        if isinstance(self.within, Mapping) and self.within:
+            for level, frequency in self.within.items():
+                positive(f"the frequency of swaps within the {level}", frequency)
+        elif not isinstance(self.within, str | None):
+            raise InputError(f"within is {self.within!r}; give a level, or levels with frequencies")
+
+    def __call__(
+        self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
+    ) -> Release:
+        return self.release(self.protect(population, rng), tables, rng)
+
+    def protect(self, population: Population, rng: np.random.Generator | None = None) -> Population:
+        """The swapped persons. Neither their order nor their household labels show who moved."""
+        households = find_households(population)
+        count = len(households.size)
+        pairs = min(count // 2, int((self.rate or 0) * count / 2 + random_fractions(1, rng)[0]))
+        traits = [_group_codes(population, dimension) for dimension in self.same or ()]
+        wishes = self._wishes(population, households, compositions(households, traits), rng)
+        if self.targeted:
+            sensitive = [population.codes(a.name) for a in population.schema.with_role("sensitive")]
+            kinds = compositions(households, [np.zeros(len(population), int), *traits, *sensitive])
+            queue = rare_first(households, kinds, pairs, rng)
+        else:
+            queue = np.argsort(random_fractions(count, rng))
+        partner = pair_up(wishes, queue, pairs, rng)
+        moved = np.count_nonzero(partner != np.arange(count))
+        if moved < _LEAST_ACHIEVED * 2 * pairs:
+            within, across = self._levels(population.schema)
+            raise InputError(
+                f"a rate of {self.rate:g} moves {2 * pairs:,} households, but only {moved:,} found "
+                f"a partner of their kind in another {across} of their {' or '.join(within)}; "
+                "lower the rate, widen `within`, or give a larger region"
+            )
+        block = households.block[partner]
+        label = np.empty(count, np.int64)
+        label[np.lexsort((random_fractions(count, rng), block))] = np.arange(count)
+        order = np.argsort(label[households.of_person], kind="stable")
+        household = households.of_person[order]
+        return replace(
+            population,
+            block=block[household].astype(population.block.dtype),
+            point=population.point[order],
+            household=label[household],
+        )
+
+    def release(
+        self, protected: Population, tables: TableSet, rng: np.random.Generator | None = None
+    ) -> Release:
+        """The tables of what `protect` gave. Pass the same `rng`: a seeded one is a simulation."""
+        within, across = self._levels(tables.schema)
+        rate = float(self.rate or 0)
+        parameters: dict[str, float | str] = {
+            "rate": rate,
+            "targeted": bool(self.targeted),
+            "within": " ".join(f"{level}={frequency:g}" for level, frequency in within.items())
+            if len(within) > 1
+            else next(iter(within)),
+            "across": across,
+            "resize": float(self.resize or 0),
+            "invariants": "; ".join(self.invariants(tables.schema)),
+        }
+        if self.same:
+            parameters["same"] = " ".join(self.same)
+        return replace(
+            tabulate(protected, tables),
+            noise=dict.fromkeys(tables.names, Retabulated(kept=1 - rate)),
+            mechanism=Mechanism(self.name, parameters, simulation=is_seeded(rng)),
+        )
+
+    def invariants(self, schema: Schema) -> tuple[str, ...]:
+        """What the swap leaves exactly as it was, in words."""
+        widest = min(self._levels(schema)[0], key=lambda level: schema.level(level).width)
+        each = f"in each {schema.levels[-1].name}"
+        return (
+            f"every count for the {widest} and above",
+            f"the number of households {each}",
+            *(() if self.resize else (f"the number of persons {each}",)),
+            *(f"the persons by {dimension} {each}" for dimension in self.same or ()),
+        )
+
+    def _levels(self, schema: Schema) -> tuple[Mapping[str, float], str]:
+        """`within` as frequencies by level, and `across`."""
+        names = [level.name for level in schema.levels]
+        within = self.within or ("tract" if "tract" in names[:-1] else names[-2:][0])
+        frequencies = {within: 1.0} if isinstance(within, str) else within
+        across = self.across or names[-1]
+        for level in frequencies:
+            if schema.level(level).width >= schema.level(across).width:
+                raise InputError(
+                    f"partners cannot lie in one {level} and in different areas of the level "
+                    f"{across}; `within` must be a coarser level than `across`"
+                )
+        return frequencies, across
+
+    def _wishes(
+        self,
+        population: Population,
+        households: Households,
+        kinds: np.ndarray,
+        rng: np.random.Generator | None,
+    ) -> Wishes:
+        schema, geography, count = population.schema, population.geography, len(kinds)
+        within, across = self._levels(schema)
+
+        def surrounding_blocks(level: str) -> np.ndarray:
+            areas = geography.areas(schema.level(level))
+            area = areas.of_block[households.block]
+            return areas.starts[[area, area + 1]]
+
+        ends = np.cumsum(list(within.values()))
+        scope = np.searchsorted(ends / ends[-1], random_fractions(count, rng), side="right")
+        wanted = np.choose(scope, [surrounding_blocks(level) for level in within])
+        # A composition fixes the size. Without one, the next kind is one person larger.
+        kinds = kinds if self.same else households.size
+        draw, resize = random_fractions(count, rng), self.resize or 0
+        step = (draw < resize) * np.where((draw < resize / 2) & (households.size > 1), -1, 1)
+        offset = (kinds + step) * len(geography)
+        return Wishes(
+            kinds * len(geography) + households.block,
+            offset + wanted,
+            offset + surrounding_blocks(across),
+        )
+
+
+def _group_codes(population: Population, dimension: str) -> np.ndarray:
+    """Each person's category of "attribute", or group of "attribute:grouping"."""
+    membership = [weights for _, (_, weights) in groups(population.schema, dimension)]
+    return np.argmax(membership, axis=0)[population.codes(dimension.partition(":")[0])]
