@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from attack.bounded.intervals import NO_LIMIT, table_intervals
+from attack.bounded.intervals import table_intervals
 from censuslab import (
     MISSING,
     CellKeyNoise,
@@ -18,6 +18,7 @@ from censuslab import (
     Schema,
     Suppressed,
 )
+from censuslab.solver import UNBOUNDED
 
 
 class Cells(NamedTuple):
@@ -34,17 +35,23 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """`cells` runs from the finest level to the coarsest."""
+    """`cells` runs from the finest level to the coarsest. `withheld` says that some persons are
+    counted only by cells that no area publishes, so that any block may hold more of them."""
 
     schema: Schema
     cells: dict[str, Cells]
+    withheld: bool = False
 
     @classmethod
     def of(cls, release: Release) -> "Classes":
         cells = {level: _informative_cells(release, level) for level in release.tables.layouts}
         if len(release.geography) and not any(len(level.columns) for level in cells.values()):
             raise InputError("the release has no published cell")
-        return cls(release.schema, cells)
+        layouts = release.tables.layouts.values()
+        tabulated = np.any([layout.leaf_weights.sum(axis=0) for layout in layouts], axis=0)
+        return cls(
+            release.schema, cells, bool((tabulated > cls(release.schema, cells).counted).any())
+        )
 
     def finest_level(self) -> "Classes":
         return Classes(self.schema, dict(list(self.cells.items())[:1]))
@@ -99,7 +106,7 @@ def _informative_cells(release: Release, level: str) -> Cells:
         law, own = release.noise[table.name], np.flatnonzero(layout.table_of == table.name)
         if isinstance(law, Suppressed):
             low, high = table_intervals(law, np.full((1, len(own)), MISSING))
-            published[own] |= (low[0] > 0) | (high[0] < NO_LIMIT)
+            published[own] |= (low[0] > 0) | (high[0] < UNBOUNDED)
         adds[own] |= isinstance(law, Rounded | CellKeyNoise) or (
             isinstance(law, Suppressed) and law.hidden > 0
         )

@@ -14,7 +14,7 @@ from attack.arrays import starts_of
 from attack.classes import Classes
 from attack.exact.distance import farthest
 from attack.exact.model import Model
-from attack.exact.system import UNBOUNDED, build_system
+from attack.exact.system import build_system
 from attack.exact.verify import Verifier
 from attack.reconstruction import attack_shards, seeded_shards
 from attack.search.parts import Parts
@@ -22,6 +22,7 @@ from attack.settings import Settings
 from attack.shards import at_base_level, base_level, cut, units
 from censuslab import InputError, Reconstruction, Release, Status
 from censuslab.parallel import Progress, run_tasks
+from censuslab.solver import unlimited
 
 
 class Variability(NamedTuple):
@@ -51,7 +52,7 @@ def variability(
     if not release.consistent:
         raise InputError("variability needs exact tables: noisy numbers rule no population out")
     release = at_base_level(release)
-    model = Model.of(release, Classes.of(release))
+    model = Model.of(release, Classes.of(release), plain_above=True)
     points, unsolved = _points_by_block(release, records)
     points = [own[model.classes.counted[own]] for own in points]
     populated = np.array([len(own) > 0 for own in points], bool) & ~unsolved
@@ -94,7 +95,7 @@ def _points_by_block(
 def _unique_alone(release: Release, classes: Classes, jobs: int | None) -> np.ndarray:
     """Which blocks have one solution even without the tables of larger areas."""
     finest = classes.finest_level()
-    if (finest.counted != classes.counted).any():
+    if classes.withheld or (finest.counted != classes.counted).any():
         return np.zeros(len(release.geography), bool)
     own = release.select([t.name for t in release.tables if t.level == base_level(release)])
     settings = Settings("ilp", "auto", 1.0)
@@ -112,10 +113,7 @@ def _block_variability(
         matrix, system.rhs, np.append(system.upper, system.rhs[rows - system.upper_rows :])
     )
     measured = np.arange(matrix.shape[1]) < persons
-    if (
-        system.open_blocks[0]
-        or (parts.packed.span[measured[parts.variables]] > UNBOUNDED // 2).any()
-    ):
+    if system.open_blocks[0] or unlimited(parts.packed.span[measured[parts.variables]]).any():
         return np.nan, Status.OPTIMAL
     variable = system.persons.find(np.zeros(len(points), int), model.classes.block.class_of[points])
     centre = np.where(measured, np.bincount(variable, minlength=len(measured)), parts.lower)

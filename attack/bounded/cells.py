@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from attack.bounded.intervals import NO_LIMIT
 from attack.bounded.proofs import IntervalModel
 from attack.shards import at_base_level, base_level
 from censuslab import InputError, Release, Resolution
+from censuslab.solver import UNBOUNDED
 
 
 def cell_bounds(release: Release) -> tuple[np.ndarray, np.ndarray]:
@@ -24,4 +24,4 @@ def cell_bounds(release: Release) -> tuple[np.ndarray, np.ndarray]:
     if proofs.impossible.any():
         area = release.geography.blocks[proofs.impossible.argmax()]
         raise InputError(f"no population has the numbers of {base_level(release)} {area}")
-    return proofs.low, np.where(proofs.high < NO_LIMIT, proofs.high, np.inf)
+    return proofs.low, np.where(proofs.high < UNBOUNDED, proofs.high, np.inf)

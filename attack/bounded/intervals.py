@@ -3,16 +3,16 @@
 import numpy as np
 
 from censuslab import MISSING, CellKeyNoise, Exact, NoiseLaw, Release, Rounded, Suppressed
+from censuslab.solver import UNBOUNDED
 
-NO_LIMIT = 2**31
 IntervalLaw = Rounded | CellKeyNoise | Suppressed
 
 
 def intervals(release: Release, level: str) -> tuple[np.ndarray, np.ndarray]:
     """The lowest and the highest true counts, as areas by cells. Noise that can reach any number
-    leaves 0 to NO_LIMIT."""
+    leaves 0 to UNBOUNDED."""
     layout, counts = release.tables.layouts[level], release.counts[level].astype(np.int64)
-    low, high = np.zeros_like(counts), np.full_like(counts, NO_LIMIT)
+    low, high = np.zeros_like(counts), np.full_like(counts, UNBOUNDED)
     for table in layout.tables:
         columns = layout.table_of == table.name
         low[:, columns], high[:, columns] = table_intervals(
@@ -23,7 +23,7 @@ def intervals(release: Release, level: str) -> tuple[np.ndarray, np.ndarray]:
 
 def table_intervals(law: NoiseLaw, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     published = numbers != MISSING
-    low, high = np.zeros_like(numbers), np.full_like(numbers, NO_LIMIT)
+    low, high = np.zeros_like(numbers), np.full_like(numbers, UNBOUNDED)
     if isinstance(law, Suppressed):
         low[:], high[:] = law.least, _limit(law.most)
         low[:, 0] = max(law.least, law.total_least)
@@ -52,4 +52,4 @@ def likelihoods(law: CellKeyNoise, numbers: np.ndarray) -> np.ndarray:
 
 
 def _limit(most: int | None) -> int:
-    return NO_LIMIT if most is None else most
+    return UNBOUNDED if most is None else most

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from attack.bounded.intervals import NO_LIMIT, intervals
+from attack.bounded.intervals import intervals
 from attack.compiled import random_stream
 from attack.search.costs import linear_costs
 from attack.search.minima import find_minima
@@ -22,6 +22,7 @@ from attack.search.repair import repair_parts
 from attack.shards import base_level, cut
 from censuslab import Release, Resolution
 from censuslab.schema import MAX_DOMAIN
+from censuslab.solver import UNBOUNDED, unlimited
 
 _BATCH = 32
 _LARGEST_PART = 3000
@@ -111,7 +112,7 @@ class IntervalModel:
         block, column = np.nonzero(np.hstack([alive, high > low]))
         is_person = column < classes
         cell_of = (block[~is_person], column[~is_person] - classes)
-        upper = np.full(len(column), NO_LIMIT)
+        upper = np.full(len(column), UNBOUNDED)
         upper[~is_person] = (high - low)[cell_of]
         entries = self.matrix[:, column].tocoo()
         rows = block[entries.col] * cells + entries.row
@@ -134,8 +135,8 @@ class IntervalModel:
         solved = ~impossible
         solved[block[parts.variables[~done]]] = False
 
-        high[cell_of] = np.where(most < NO_LIMIT // 2, most, NO_LIMIT)[~is_person]
-        high[cell_of] = np.minimum(high[cell_of] + low[cell_of], NO_LIMIT)
+        high[cell_of] = np.where(unlimited(most), UNBOUNDED, most)[~is_person]
+        high[cell_of] = np.minimum(high[cell_of] + low[cell_of], UNBOUNDED)
         low[cell_of] += parts.lower[~is_person]
         # A class can gain a person, with no other losing one, unless a known cell counts it.
         capped = (self.counted_by @ (low == high).T.astype(np.int32)).T > 0

@@ -11,12 +11,15 @@ from attack.exact.proofs import prove
 from attack.exact.solve import solve_system
 from attack.exact.system import System, build_system
 from attack.exact.verify import Verifier
-from attack.guess import MOST_CONFIDENT, Found, Options, PointMenu, deal
+from attack.guess import Found, Options, PointMenu, deal
 from attack.prior.space import Space
 from attack.search.parts import Parts
 from attack.settings import Settings
 from attack.shards import units
 from censuslab import Release, Status
+
+# Some solution lacks each record that is not certain, even if the chain never met one.
+_MOST_CONFIDENT = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ class ExactAttack:
         block, point = self.records(system, values, rng)
         certain = copy < proofs.least[variable]
         chance = np.nan if marginals is None else marginals.chance(variable, copy + 1)
-        confidence = np.where(certain, 1.0, np.minimum(chance, MOST_CONFIDENT))
+        confidence = np.where(certain, 1.0, np.minimum(chance, _MOST_CONFIDENT))
         # The equations imply every cell unless the cells disagree among themselves.
         wrong = self.verifier.wrong_units(shard, block, point)
         status[wrong & (status < Status.TIMED_OUT)] = Status.INFEASIBLE

@@ -41,12 +41,13 @@ class Model:
     links: Links
 
     @classmethod
-    def of(cls, release: Release, classes: Classes) -> "Model":
+    def of(cls, release: Release, classes: Classes, plain_above: bool = False) -> "Model":
+        """With `plain_above`, the rows of larger areas are their cells, and no differences."""
         links = _links(classes)
         block_rows, *upper_rows = (
             sparse_rows(
                 level,
-                cells,
+                cells._replace(complete=cells.complete & (not depth or not plain_above)),
                 links.detail_points if depth else classes.block.first_points,
                 release.counts[level].shape[1],
             )

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.exact.system import UNBOUNDED, System, modest
+from attack.exact.system import System, modest
 from attack.search.minima import Minima, find_minima
 from attack.search.parts import Parts
 from censuslab import Status
-from censuslab.solver import solve
+from censuslab.solver import UNBOUNDED, solve
 
 
 class Proofs(NamedTuple):

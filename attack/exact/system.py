@@ -15,10 +15,7 @@ from attack.exact.model import Model
 from attack.exact.rows import Rows
 from attack.shards import units
 from censuslab import MISSING, Release
-from censuslab.solver import Program
-
-UNBOUNDED = 2**31
-"""The upper bound of a count that no published cell limits."""
+from censuslab.solver import UNBOUNDED, Program, unlimited
 
 
 class Unknowns(NamedTuple):
@@ -74,7 +71,7 @@ class System:
 def modest(program: Program) -> Program:
     """The program with a cost on the counts that nothing limits, which could otherwise be
     billions."""
-    return replace(program, cost=program.cost + (program.upper > UNBOUNDED // 2))
+    return replace(program, cost=program.cost + unlimited(program.upper))
 
 
 class _Layer(NamedTuple):
@@ -112,11 +109,11 @@ def build_system(model: Model, shard: Release) -> System:
     total_of[totals] = np.arange(len(keys))
     link = links.of_class[persons.kind]
     person_total = total_of[linked.of_block[persons.area], link]
-    unlimited = (link < 0) & (upper == UNBOUNDED)
+    loose = (link < 0) & (upper == UNBOUNDED)
     counted = np.bincount(model.classes.block.class_of, model.classes.counted) > 0
-    open_blocks = np.zeros(len(shard.geography), bool)
-    open_blocks[persons.area[unlimited & counted[persons.kind]]] = True
-    keep = np.where(link < 0, ~unlimited, person_total >= 0)
+    open_blocks = np.full(len(shard.geography), model.classes.withheld)
+    open_blocks[persons.area[loose & counted[persons.kind]]] = True
+    keep = np.where(link < 0, ~loose, person_total >= 0)
     persons = Unknowns(persons.area[keep], persons.kind[keep])
 
     total_unit = unit_of_block[first_blocks[totals.area]]

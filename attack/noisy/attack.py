@@ -59,7 +59,14 @@ class NoisyAttack:
         certain = proofs.certain.holds(found.block, item, found.confidence)
         status = np.where(proofs.impossible, Status.INFEASIBLE, found.status).astype(np.int8)
         confidence = np.where(certain, 1.0, found.confidence)
-        return Found(found.block, found.point, confidence, certain, status, proofs.unique)
+        return Found(
+            found.block,
+            found.point,
+            confidence,
+            certain,
+            status,
+            proofs.unique & (not self.classes.withheld),
+        )
 
     def _best_fit(
         self, problem: Problem, proofs: IntervalProofs | None, rng: np.random.Generator

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from attack.bounded.costs import WALL, parabolas
-from attack.bounded.intervals import NO_LIMIT, IntervalLaw, intervals
+from attack.bounded.intervals import IntervalLaw, intervals
 from attack.classes import Classes
 from censuslab import MISSING, DiscreteGaussian, DiscreteLaplace, Exact, NoiseLaw, Release
+from censuslab.solver import UNBOUNDED
 
 # An exact table among noisy ones counts as noise that next to never moves a number.
 _EXACT_SCALE = 0.02
@@ -111,7 +112,7 @@ def _read_intervals(shard: Release, level: str, columns: np.ndarray, evidence: E
             continue
         numbers, low, high = (array[:, columns[own]] for array in (counts, lows, highs))
         shown = numbers != MISSING
-        useful = ((low > 0) | (high < NO_LIMIT)) & (layout.is_leaf | doubted)[:, columns[own]]
+        useful = ((low > 0) | (high < UNBOUNDED)) & (layout.is_leaf | doubted)[:, columns[own]]
         centre, curvature, variance = parabolas(law, np.where(shown, numbers, low), low)
         evidence.numbers[:, own] = centre
         evidence.below[:, own] = centre - low

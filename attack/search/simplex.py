@@ -121,7 +121,7 @@ def optimise(t: Tableau, costs: Costs, parts: Packed, budget: np.ndarray) -> int
         if column < 0:
             t.segment[row] -= direction
         elif not 1 / _WILDEST_PIVOT < abs(t.body[row, column]) < _WILDEST_PIVOT:
-            budget[0] = 0
+            return GAVE_UP
         else:
             shift(t, parts, column, (target - t.value[leaving]) / t.body[row, column])
             t.value[leaving] = target

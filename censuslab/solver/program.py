@@ -8,6 +8,14 @@ from scipy import sparse
 
 from censuslab.reconstruction import Status
 
+UNBOUNDED = 2**31
+"""The upper bound, among integers, of a count that nothing limits."""
+
+
+def unlimited(upper: np.ndarray) -> np.ndarray:
+    """Which bounds stand for none, even after some counts were taken off them."""
+    return upper > UNBOUNDED // 2
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
@@ -23,6 +31,11 @@ class Program:
     @property
     def integer(self) -> np.ndarray:
         return np.ones(len(self.upper), bool) if self.implied is None else ~self.implied
+
+    @property
+    def solver_upper(self) -> np.ndarray:
+        """The bounds to hand to a solver. HiGHS can hang on one that is huge but finite."""
+        return np.where(unlimited(self.upper), np.inf, self.upper)
 
     def holds(self, values: np.ndarray) -> bool:
         """Whether these integers are a solution, in exact arithmetic."""

@@ -65,7 +65,9 @@ def _problem(program: Program, names: Sequence[str]) -> tuple[Any, list[Any]]:
         problem.add_variable(
             name, 0, upper if np.isfinite(upper) else None, "Integer" if whole else "Continuous"
         )
-        for name, upper, whole in zip(names, program.upper.tolist(), program.integer, strict=True)
+        for name, upper, whole in zip(
+            names, program.solver_upper.tolist(), program.integer, strict=True
+        )
     ]
     # PuLP 4 builds an expression with a class method, and PuLP 3 with the constructor.
     expression = getattr(pulp.LpAffineExpression, "from_list", pulp.LpAffineExpression)

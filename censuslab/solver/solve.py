@@ -46,7 +46,7 @@ def _solve_with_highs(program: Program, time_limit: float) -> Answer:
             program.cost,
             constraints=LinearConstraint(program.matrix, program.rhs, program.rhs),
             integrality=program.integer,
-            bounds=Bounds(0, program.upper),
+            bounds=Bounds(0, program.solver_upper),
             options={"time_limit": time_limit, "mip_rel_gap": 0, "presolve": presolve},
         )
         if result.status != _HIGHS_ERROR:

@@ -150,9 +150,7 @@ def test_noisy_marginals_match_enumeration(defense, redraws):
     evidence, kind_of = read_evidence(release, classes), np.arange(6, dtype=np.int32)
     problem = Problem(space, pack_kinds(space, classes), kind_of, release, evidence)
     chain = problem.chain(np.zeros(0, int), np.zeros(0, int), np.random.default_rng(1))
-    found = average(
-        chain, prior, Plan(np.array([20]), 10_000, 0.3, 1.0, np.inf, redraws), kind_of, 2
-    )
+    found = average(chain, prior, Plan(np.array([20]), 500, 0.3, 1.0, np.inf, redraws), kind_of, 40)
     sampled = np.zeros((6, 6))
     sampled[found.item, np.arange(len(found.item)) - np.searchsorted(found.item, found.item)] = (
         found.probability

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from enumeration import all_solutions, block_solutions, class_counts, membership, tiny_release
+from enumeration import TINY, all_solutions, block_solutions, class_counts, membership, tiny_release
 from random_tables import cell_weights, random_case, reproduces, withhold
 from scipy.optimize import LinearConstraint, milp
 
 import attack.exact.proofs
 import attack.search.minima
 from attack import METHODS, explain, reconstruct, variability
-from censuslab import MISSING, InputError, Status, load_tables, read_release, tabulate
+from censuslab import MISSING, InputError, Status, crosstab, load_tables, read_release, tabulate
 from censuslab.solver import Answer
 from defense import Gaussian, Laplace, publish
 from synthdata import generate
@@ -19,7 +19,13 @@ from synthdata import generate
 
 @pytest.fixture(scope="module")
 def enumerated():
-    releases = [tiny_release(seed) for seed in range(60)]
+    nested = [
+        crosstab(TINY, "A", ["x"]),
+        crosstab(TINY, "B", ["y"]),
+        crosstab(TINY, "C", ["x"], "region"),
+        crosstab(TINY, "D", ["x"], "region", {"y": ["0"]}),
+    ]
+    releases = [tiny_release(seed, None if seed < 60 else nested) for seed in range(70)]
     cases = [(release, all_solutions(release)) for release in releases]
     return [(release, solutions) for release, solutions in cases if solutions is not None]
 
@@ -73,9 +79,9 @@ def extremes(release, classes):
         matrices.append(np.kron(np.eye(len(areas.ids))[areas.of_block], cell_weights(layout)).T)
         numbers.append(release.counts[level].ravel())
     matrix, numbers = np.vstack(matrices), np.concatenate(numbers)
-    matrix, numbers = matrix[numbers != MISSING], numbers[numbers != MISSING]
     blocks = len(release.geography)
     counted = matrix.reshape(len(matrix), blocks, -1).any(axis=(0, 1))
+    matrix, numbers = matrix[numbers != MISSING], numbers[numbers != MISSING]
     common = {
         "constraints": LinearConstraint(matrix, numbers, numbers),
         "integrality": np.ones(matrix.shape[1]),
@@ -170,10 +176,18 @@ def test_the_fourteen_tracts_need_their_tract_tables_for_23_blocks(reference_dat
     assert ((~unique_blocks(records)).sum(), (~records.block_unique).sum()) == (23, 853)
 
 
-def test_a_count_that_nothing_limits_stays_small():
-    release = withhold(tabulate(*random_case(339, 300)), 339, 0.95)
+def test_no_block_is_unique_while_a_withheld_cell_could_hide_persons():
+    release = tabulate(generate(300, 1), load_tables("P12"))
+    assert reconstruct(release, 1).block_unique.all()
+    release.counts["block"][:, [0, 1, 25, 36]] = MISSING  # one leaf, and every subtotal
+    assert not reconstruct(release, 1).block_unique.any()
+
+
+@pytest.mark.parametrize(("seed", "persons", "share"), [(339, 300, 0.95), (1134, 40, 0.85)])
+def test_a_count_that_nothing_limits_stays_small(seed, persons, share):
+    release = withhold(tabulate(*random_case(seed, persons)), seed, share)
     for method in METHODS:
-        records = reconstruct(release, 339, method=method)
+        records = reconstruct(release, seed, method=method)
         assert reproduces(records, release) and len(records) < 10_000
 
 
