@@ -1,0 +1,152 @@
+"""The passes down the geography, each held to the results of those before it.
+
+The tree has only the blocks with housing, so the others stay empty. A pass counts the classes of
+its finest query, from the root down. Children hold only the classes that their parent holds, so
+every level is a sparse matrix of areas by classes.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from censuslab import Population
+from censuslab.parallel import run_tasks
+from defense.randomness import is_seeded, random_words
+from defense.topdown.budget import Plan
+from defense.topdown.family import Family, Noise, estimate
+from defense.topdown.queries import Query
+
+
+class Tier(NamedTuple):
+    """The areas of one level that have housing.
+
+    The area p of the level above has the children `families[p]` to `families[p + 1] - 1`. Area i
+    has the persons `persons[i]` to `persons[i + 1] - 1`, and the same blocks through `spans[i]`
+    levels, its own included.
+    """
+
+    families: np.ndarray
+    persons: np.ndarray
+    spans: np.ndarray
+
+
+class Counts(NamedTuple):
+    """Protected counts of a level's areas by the cells of `query`."""
+
+    query: Query
+    matrix: sparse.csr_array
+
+
+class _Step(NamedTuple):
+    """One level of one pass. `group_of` gives each of its classes' cell in `held`."""
+
+    tier: Tier
+    class_of_person: np.ndarray
+    parents: sparse.csr_array | None
+    held: sparse.csr_array | None
+    group_of: np.ndarray
+    noises: dict[int, list[Noise]]
+    seed: list[int] | None
+
+
+def descend(
+    population: Population, plan: Plan, rng: np.random.Generator | None, jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The block and the point of each protected record, in ascending order."""
+    if not len(population):
+        return np.zeros(0, np.int32), np.zeros(0, np.int32)
+    points = population.point[np.argsort(population.block, kind="stable")]
+    tiers = grow_tree(population, plan.levels)
+    sigmas = [
+        {int(span): plan.sigmas(level, span) for span in np.unique(tier.spans)}
+        for level, tier in enumerate(tiers)
+    ]
+    seed = random_words(4, "<u4", rng).tolist() if is_seeded(rng) else None
+    total = Query.of(population.schema, ())
+    known = {
+        level: Counts(total, sparse.csr_array(np.diff(tiers[level].persons)[:, None]))
+        for level in range(plan.invariant)
+    }
+    for number in range(len(plan.passes)):
+        classes = plan.resolution(number)
+        class_of_person = classes.cells()[points]
+        for level, tier in enumerate(tiers[: plan.depth(number)]):
+            held = known.get(level)
+            step = _Step(
+                tier,
+                class_of_person,
+                known[level - 1].matrix if level else None,
+                held.matrix if held else None,
+                (held.query if held else total).cells(classes),
+                {span: _noises(each[number], classes) for span, each in sigmas[level].items()},
+                seed and [*seed, number, level],
+            )
+            families = range(len(tier.families) - 1)
+            parts = run_tasks(partial(_children, step), families, jobs, threads=True)
+            area, column, count = map(np.concatenate, zip(*parts, strict=True))
+            shape = (len(tier.spans), classes.size)
+            known[level] = Counts(classes, sparse.csr_array((count, (area, column)), shape))
+    blocks = known[len(tiers) - 1].matrix.tocoo()
+    housed = np.flatnonzero(population.geography.housing).astype(np.int32)
+    return housed[blocks.row].repeat(blocks.data), blocks.col.astype(np.int32).repeat(blocks.data)
+
+
+def grow_tree(population: Population, levels: tuple[str, ...]) -> list[Tier]:
+    """The tiers of these levels, of which the first is the whole region."""
+    geography = population.geography
+    before = np.append(0, np.cumsum(population.block_sizes()[geography.housing]))
+    starts = [np.array([0, len(before) - 1])]
+    for name in levels[1:]:
+        area = geography.areas(population.schema.level(name)).of_block[geography.housing]
+        starts.append(np.append(np.flatnonzero(np.diff(area, prepend=-1)), len(area)))
+    tiers: list[Tier] = []
+    for level in reversed(range(len(levels))):
+        spans = np.ones(len(starts[level]) - 1, int)
+        if tiers:
+            below = tiers[0]
+            spans += np.where(np.diff(below.families) == 1, below.spans[below.families[:-1]], 0)
+        families = np.searchsorted(starts[level], starts[max(level - 1, 0)])
+        tiers.insert(0, Tier(families, before[starts[level]], spans))
+    return tiers
+
+
+def _noises(sigmas: dict[Query, float], classes: Query) -> list[Noise]:
+    finest_first = sorted(sigmas, key=lambda query: -query.size)
+    return [Noise(query.cells(classes), sigmas[query]) for query in finest_first]
+
+
+def _children(step: _Step, parent: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The area, class and count of each cell that holds somebody, among one area's children."""
+    first, stop = step.tier.families[parent : parent + 2]
+    family = _family(step, parent, first, stop)
+    if not len(family.classes):
+        return np.zeros(0, int), np.zeros(0, int), np.zeros(0, int)
+    bounds = step.tier.persons[first : stop + 1]
+    child = np.repeat(np.arange(stop - first), np.diff(bounds))
+    # Each family has a stream of its own, so that the result does not depend on the workers.
+    rng = None if step.seed is None else np.random.default_rng([*step.seed, parent])
+    counts = estimate(family, (child, step.class_of_person[bounds[0] : bounds[-1]]), rng)
+    row, column = np.nonzero(counts)
+    return first + column, family.classes[row], counts[row, column]
+
+
+def _family(step: _Step, parent: int, first: int, stop: int) -> Family:
+    held = None if step.held is None else step.held[first:stop]
+    if step.parents is None:
+        assert held is not None
+        classes, counts = np.flatnonzero(np.isin(step.group_of, held.indices)), None
+    else:
+        entries = slice(*step.parents.indptr[parent : parent + 2])
+        classes, counts = step.parents.indices[entries], step.parents.data[entries]
+    order = np.argsort(step.group_of[classes], kind="stable")
+    groups, starts = np.unique(step.group_of[classes[order]], return_index=True)
+    return Family(
+        classes[order],
+        None if counts is None else counts[order],
+        np.append(starts, len(classes)),
+        None if held is None else np.ascontiguousarray(held[:, groups].toarray().T),
+        step.tier.spans[first:stop],
+        step.noises,
+    )

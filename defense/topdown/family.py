@@ -1,0 +1,124 @@
+"""One step of a pass: measure the children of an area, fit them, and round.
+
+`measure` is the only function that sees the persons. It draws noise just for the cells that the fit
+will read. Which those are follows from earlier noisy results, so the outcome has the same law as if
+every cell of every area had been measured beforehand.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from censuslab import InputError
+from defense.samplers import discrete_gaussian
+from defense.topdown.fit import Measured, fit
+from defense.topdown.rounding import apportion, round_table
+
+MAX_UNKNOWNS = 50_000_000
+
+
+class Noise(NamedTuple):
+    """A query, as the cell of each of the pass's classes, and the sigma of its noise."""
+
+    cell_of: np.ndarray
+    sigma: float
+
+
+class Family(NamedTuple):
+    """What is known of the children of one area before they are measured.
+
+    `classes` are those that they may hold, and `parent` their counts; the root has none. The
+    classes `starts[g]` to `starts[g + 1] - 1` form a group, which has `held[g, k]` persons in child
+    k, if an earlier pass or an invariant says so. Child k has the queries `noises[kinds[k]]`, of
+    which the first is the classes themselves.
+    """
+
+    classes: np.ndarray
+    parent: np.ndarray | None
+    starts: np.ndarray
+    held: np.ndarray | None
+    kinds: np.ndarray
+    noises: dict[int, list[Noise]]
+
+
+def measure(
+    noise: Noise,
+    cells: np.ndarray,
+    children: int,
+    persons: tuple[np.ndarray, np.ndarray],
+    rng: np.random.Generator | None,
+) -> np.ndarray:
+    """Noisy counts of the ascending `cells` by children, from each person's child and class."""
+    child, cell = persons[0], noise.cell_of[persons[1]]
+    row = np.minimum(np.searchsorted(cells, cell), len(cells) - 1)
+    counted = (row * children + child)[cells[row] == cell]
+    true = np.bincount(counted, minlength=len(cells) * children).reshape(len(cells), children)
+    return (true + discrete_gaussian(noise.sigma, true.shape, rng)).astype(float)
+
+
+def estimate(
+    family: Family, persons: tuple[np.ndarray, np.ndarray], rng: np.random.Generator | None
+) -> np.ndarray:
+    """The children's protected counts, classes by children."""
+    classes, parent, starts, held, kinds, _ = family
+    if parent is not None and len(kinds) == 1:
+        return parent[:, None]
+    if held is not None and len(held) == len(classes):
+        return held
+    if len(classes) * len(kinds) > MAX_UNKNOWNS:
+        raise InputError(
+            f"an area has {len(kinds):,} children and {len(classes):,} classes, and the limit on "
+            f"their product is {MAX_UNKNOWNS:,}; give a share to a level in between"
+        )
+    values = _fitted(family, persons, rng)
+    if held is None:
+        assert parent is not None
+        held = apportion(_untied(values.sum(axis=0)[None], rng), parent.sum(keepdims=True))
+    values = _untied(values, rng)
+    if parent is None:
+        return _round_root(values[:, 0], starts, held[:, 0])[:, None]
+    return round_table(values, parent, starts, held)
+
+
+def _fitted(
+    family: Family, persons: tuple[np.ndarray, np.ndarray], rng: np.random.Generator | None
+) -> np.ndarray:
+    classes, parent, starts, held, kinds, noises = family
+    group = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    order = np.argsort(kinds, kind="stable")
+    allowed = np.ones((len(classes), len(kinds)), bool) if held is None else held[group] > 0
+    children = []
+    for kind in np.unique(kinds):
+        chosen = kinds == kind
+        theirs = chosen[persons[0]]
+        own = (np.cumsum(chosen) - 1)[persons[0][theirs]], persons[1][theirs]
+        rows, answers, variances = [], [], []
+        for noise in noises[kind]:
+            cells, row = np.unique(noise.cell_of[classes], return_inverse=True)
+            rows.append(row)
+            answers.append(measure(noise, cells, int(chosen.sum()), own, rng))
+            variances.append(noise.sigma**2)
+        if held is not None:
+            rows.append(group)
+            answers.append(held[:, chosen].astype(float))
+            variances.append(0.0)
+        children.append(Measured.of(rows, answers, variances))
+    values = np.empty(allowed.shape)
+    values[:, order] = fit(children, parent, np.ascontiguousarray(allowed[:, order]))
+    return values
+
+
+def _untied(values: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
+    """Noisy counts are whole, so fitted ones often tie, and the first child would always win."""
+    return values + 1e-4 / values.shape[1] * np.random.default_rng(rng).random(values.shape)
+
+
+def _round_root(values: np.ndarray, starts: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Round each group to its held count, by largest remainders."""
+    sizes = np.diff(starts)
+    values = values * np.repeat(held / np.add.reduceat(values, starts[:-1]), sizes)
+    whole = np.floor(values).astype(np.int64)
+    order = np.lexsort((whole - values, np.repeat(np.arange(len(held)), sizes)))
+    ranks = np.arange(len(values)) - np.repeat(starts[:-1], sizes)
+    whole[order] += ranks < np.repeat(held - np.add.reduceat(whole, starts[:-1]), sizes)
+    return whole
