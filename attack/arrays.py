@@ -11,3 +11,8 @@ def starts_of(labels: np.ndarray, size: int) -> np.ndarray:
 def ranks_within(counts: np.ndarray) -> np.ndarray:
     """0 to `counts[0] - 1`, then 0 to `counts[1] - 1`, and so on."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def occurrences(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """How often each key is among the `ordered` values."""
+    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)

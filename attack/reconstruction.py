@@ -10,7 +10,7 @@ from attack.bounded.proofs import IntervalModel
 from attack.classes import Classes
 from attack.exact.attack import ExactAttack
 from attack.exact.contradiction import contradiction
-from attack.guess import Found
+from attack.guess import Found, PointMenu
 from attack.settings import Settings
 from attack.shards import at_base_level, cut, shard_bounds
 from censuslab import InputError, Reconstruction, Release, Status
@@ -124,7 +124,8 @@ def _attack_on(
         return exact
     from attack.retabulated import true_records
 
-    return lambda shard, rng: true_records(classes, space, exact.menu, shard, exact(shard, rng))
+    menu = PointMenu.of(classes.finest_level())
+    return lambda shard, rng: true_records(classes, space, menu, shard, exact(shard, rng))
 
 
 def _impossible(release: Release) -> bool:

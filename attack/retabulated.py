@@ -8,36 +8,36 @@ expects m, its records are trusted by the factor m / (m + v), as by the best lin
 
 import numpy as np
 
-from attack.arrays import ranks_within
+from attack.arrays import occurrences, ranks_within
 from attack.classes import Classes
 from attack.compiled import kernel
 from attack.guess import MOST_CONFIDENT, Found, PointMenu, most_probable
 from attack.prior.space import Space
-from attack.prior.urns import ancestors_of, chances, learn, prior_of_persons
+from attack.prior.urns import Prior, ancestors_of, chances, learn, prior_of_persons
 from censuslab import Release, Retabulated
 
 _LEARNING_ROUNDS = 5
-_RARE = 0.02
-KAPPA = 1.0
-KG = 0.0
-KP = 20.0
+_RARE, _FEW = 0.02, 0.1
+# The law states the noise on one class in one block. TopDown also measures margins and larger
+# areas, so its counts are better than that. These shares of the variance come from simulations.
+_CLASS_NOISE, _GROUP_NOISE, _PARENT_NOISE, _SIZE_NOISE = 0.07, 0.01, 0.002, 0.002
 
 
 def true_records(
     classes: Classes, space: Space, menu: PointMenu, shard: Release, protected: Found
 ) -> Found:
+    """`space` and `menu` are those of the finest level alone."""
     laws = [law for law in shard.noise.values() if isinstance(law, Retabulated)]
-    kept, variance = min(law.kept for law in laws), max(law.variance for law in laws)
+    law = Retabulated(min(law.kept for law in laws), max(law.variance for law in laws))
     blocks, width = len(shard.geography), np.int64(len(classes.block))
-    sizes = np.bincount(protected.block, minlength=blocks)
-    block, kind, mean = _expected(space, shard, protected, kept, variance)
+    block, kind, mean = _expected(space, shard, protected, law)
     keys = protected.block * width + classes.block.class_of[protected.point]
     order = np.lexsort((-protected.confidence, keys))
     expected_keys = block * width + classes.block.class_of[space.points[kind]]
     counted = classes.counted[space.points[kind]]
     pairs, which = np.unique(np.append(expected_keys[counted], keys), return_inverse=True)
     mean = np.bincount(which[: counted.sum()], mean[counted], len(pairs))
-    trust = kept * (mean + 1e-9) / (mean + 1e-9 + KAPPA * variance)
+    trust = law.kept * _trust(mean, _CLASS_NOISE * law.variance)
     starts = np.searchsorted(keys[order], np.append(pairs, blocks * width))
     fresh = (1 - trust) * mean
     copies = np.diff(starts) + np.where(fresh > _RARE, fresh + 3 * np.sqrt(fresh) + 1, 0).astype(
@@ -46,12 +46,12 @@ def true_records(
     present = protected.confidence[order] * np.repeat(trust, np.diff(starts))
     probability = _reach(starts, present, fresh, copies)
 
-    keep = most_probable(probability, sizes.sum())
+    keep = most_probable(probability, len(keys))
     pair, copy = np.repeat(np.arange(len(pairs)), copies)[keep], ranks_within(copies)[keep]
     block, item = np.divmod(pairs[pair], width)
-    point = menu.choose(block, classes.fine.class_of[classes.block.first_points[item]])
+    point = menu.choose(block, item)
     # A protected record keeps its point, which tables of larger areas may have informed.
-    own = (copy < np.diff(starts)[pair]) & (trust[pair] > 0.5)
+    own = (copy < np.diff(starts)[pair]) & (trust[pair] > 0.25)
     point[own] = protected.point[order][(starts[pair] + copy)[own]]
     confidence = np.minimum(probability[keep], MOST_CONFIDENT)
     return Found.unproved(block, point, protected.status, confidence)._replace(
@@ -59,52 +59,60 @@ def true_records(
     )
 
 
+def _trust(signal: np.ndarray, noise: float) -> np.ndarray:
+    """The weight of an observation in the best linear estimate, from the two variances."""
+    return (signal + 1e-9) / (signal + 1e-9 + noise)
+
+
 def _expected(
-    space: Space, shard: Release, protected: Found, kept: float, variance: float
+    space: Space, shard: Release, protected: Found, law: Retabulated
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Blocks, kinds, and the prior's mean count of each, for the groups that a block may hold."""
-    blocks, groups = len(shard.geography), space.groups
-    block, kind = protected.block.astype(np.int64), space.kinds(shard.schema, protected.point)
-    start = prior = prior_of_persons(space, blocks, kind)
-    ancestors = ancestors_of(shard)
+    blocks, groups, ancestors = len(shard.geography), space.groups, ancestors_of(shard)
+    person_block, person_kind = (
+        protected.block.astype(np.int64),
+        space.kinds(shard.schema, protected.point),
+    )
+    start = prior = prior_of_persons(space, blocks, person_kind)
     for _ in range(_LEARNING_ROUNDS):
-        prior = learn(start, prior, space, block, kind, ancestors)
-    own = np.bincount(block * groups + kind % groups, minlength=blocks * groups).reshape(blocks, -1)
-    sizes = own.sum(axis=1, keepdims=True)
-    around = sizes * prior.groups
-    spread = (
-        around
-        * (sizes + prior.group_concentration)
-        / (1 + prior.group_concentration)
-        * (1 - prior.groups)
-    )
-    trust = (
-        (spread + 1e-9)
-        / (spread + 1e-9 + KG * variance)
-        * (kept * sizes)
-        / (kept * sizes + prior.group_concentration * (kept < 1) + 1e-9)
-    )
-    members = trust * own + (1 - trust) * around
-    holder, group = np.nonzero(members > 0.1)
+        prior = learn(start, prior, space, person_block, person_kind, ancestors)
+    own = np.bincount(
+        person_block * groups + person_kind % groups, minlength=blocks * groups
+    ).reshape(blocks, -1)
+    members = _members(own, prior, shard.geography.housing, law)
+    holder, group = np.nonzero(members > _FEW)
     profiles = len(space) // groups
     block, kind = (
         np.repeat(holder, profiles),
         (np.arange(profiles) * groups + group[:, None]).ravel(),
     )
     shares = chances(prior._replace(groups=np.ones_like(prior.groups)), space, block, kind)
-    if variance:
+    if law.variance:
+        # The area above a block is measured far better than the block, so its own mix counts.
         parent = ancestors[-1].astype(np.int64)
-        tk = np.sort(
-            parent[protected.block] * len(space) + space.kinds(shard.schema, protected.point)
+        above = np.sort(parent[person_block] * len(space) + person_kind)
+        seen = occurrences(above, parent[block] * len(space) + kind)
+        totals = np.add.reduceat(own, np.flatnonzero(np.diff(parent, prepend=-1)))
+        total = totals[parent[block], kind % groups]
+        shares += _trust(total * shares, _PARENT_NOISE * law.variance) * (
+            seen / np.maximum(total, 1) - shares
         )
-        k = parent[block] * len(space) + kind
-        seen = np.searchsorted(tk, k, "right") - np.searchsorted(tk, k)
-        total = np.add.reduceat(own, np.flatnonzero(np.diff(parent, prepend=-1)))[
-            parent[block], kind % groups
-        ]
-        w = total * shares / (total * shares + variance / KP + 1e-9)
-        shares = w * seen / np.maximum(total, 1) + (1 - w) * shares
     return block, kind, np.repeat(members[holder, group], profiles) * shares
+
+
+def _members(own: np.ndarray, prior: Prior, housing: np.ndarray, law: Retabulated) -> np.ndarray:
+    """Blocks by groups: the expected true persons, from the protected ones and the neighbours."""
+    sizes, concentration = own.sum(axis=1, keepdims=True), prior.group_concentration
+    usual = sizes.sum() / max(housing.sum(), 1) * housing[:, None]
+    expected = usual + _trust(usual**2, _SIZE_NOISE * law.variance) * (sizes - usual)
+    spread = (
+        sizes * prior.groups * (1 - prior.groups) * (sizes + concentration) / (1 + concentration)
+    )
+    trust = _trust(spread, _GROUP_NOISE * law.variance)
+    trust *= _trust(law.kept * sizes, concentration * (law.kept < 1))
+    return expected * (
+        trust * own / np.maximum(sizes, 1) + (1 - trust * (sizes > 0)) * prior.groups
+    )
 
 
 @kernel

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from attack.arrays import occurrences
 from attack.bounded.intervals import intervals
 from attack.compiled import random_stream
 from attack.search.costs import linear_costs
@@ -41,7 +42,7 @@ class Counts(NamedTuple):
         order = np.lexsort((-confidence, keys))
         keys, held = keys[order], np.empty(len(keys), bool)
         copy = np.arange(len(keys)) - np.searchsorted(keys, keys)
-        held[order] = copy < np.searchsorted(own, keys, "right") - np.searchsorted(own, keys)
+        held[order] = copy < occurrences(own, keys)
         return held
 
 

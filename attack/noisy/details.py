@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from attack.arrays import starts_of
+from attack.arrays import occurrences, starts_of
 from attack.classes import Classes
 from attack.guess import Options, deal
 from attack.noisy.posterior import Posterior
@@ -30,7 +30,7 @@ def choose_details(
     fine = children[np.repeat(child_starts[menu_item] - starts[:-1], sizes) + np.arange(starts[-1])]
     keys = np.repeat(menu_area, sizes) * width + fine
     sampled.sort()
-    seen = np.searchsorted(sampled, keys, "right") - np.searchsorted(sampled, keys)
+    seen = occurrences(sampled, keys)
     public = np.bincount(classes.fine.class_of, classes.public_shares)
     public = public / np.bincount(parent, public)[parent]
     return fine[deal(block, item, menu, Options(starts, seen + public[fine]))]

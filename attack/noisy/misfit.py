@@ -54,13 +54,7 @@ def least_misfit(
     """`known` persons fit their blocks' intervals, and stand in where the search does not."""
     block, kind = _search(problem, rng)
     if known:
-        missed = next(iter(problem.errors(block, kind).values())).sum(axis=1) > 0
-        missed &= np.bincount(known.block, minlength=len(missed)) > 0
-        kinds = np.unique(problem.class_of, return_index=True)[1][known.item]
-        block, kind = (
-            np.append(ours[~missed[block]], theirs[missed[known.block]])
-            for ours, theirs in ((block, known.block), (kind, kinds))
-        )
+        block, kind = _with_known(problem, block, kind, known, rng)
     misfit, exact_error = _unit_errors(problem, block, kind)
     status = np.where(misfit > 0, Status.FEASIBLE, Status.OPTIMAL).astype(np.int8)
     unit = units(problem.shard)
@@ -93,6 +87,25 @@ def _search(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.
         return _anneal(problem, *fit_blocks(problem, rng), _COOLING[-1:], rng)
     nobody = np.zeros(0, int)
     return _anneal(problem, nobody, nobody, tuple(np.repeat(_COOLING, 3 if several else 1)), rng)
+
+
+def _with_known(
+    problem: Problem, block: np.ndarray, kind: np.ndarray, known: Counts, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    missed = next(iter(problem.errors(block, kind).values())).sum(axis=1) > 0
+    missed &= np.bincount(known.block, minlength=len(missed)) > 0
+    kinds = np.unique(problem.class_of, return_index=True)[1][known.item]
+    block, kind = (
+        np.append(ours[~missed[block]], theirs[missed[known.block]])
+        for ours, theirs in ((block, known.block), (kind, kinds))
+    )
+    order = np.argsort(block, kind="stable")
+    if len(problem.evidence) == 1:
+        return block[order], kind[order]
+    # The known persons take no account of larger areas. Fit those, and hold on to the blocks.
+    level, cells = next(iter(problem.evidence.items()))
+    held = problem.evidence | {level: cells._replace(exact=np.ones_like(cells.exact))}
+    return _anneal(replace(problem, evidence=held), block[order], kind[order], _COOLING[-8:], rng)
 
 
 def fit_blocks(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -133,7 +146,7 @@ def _anneal(
     space, weights = problem.space, misfit_weights(problem.evidence)
     evidence = {
         level: cells._replace(
-            linear=np.where(cells.exact, 5, weights[level]) * cells.published,
+            linear=np.where(cells.exact, 10, weights[level]) * cells.published,
             quadratic=np.zeros_like(cells.quadratic),
         )
         for level, cells in problem.evidence.items()
