@@ -5,6 +5,7 @@ from defense.legacy import CellKey, Round, Suppress, Swap
 from defense.mechanisms import Gaussian, Laplace, NoDefense
 from defense.publishing import DEFENSES, publish
 from defense.samplers import discrete_gaussian, discrete_laplace
+from defense.topdown import TopDown
 
 __all__ = [
     "DEFENSES",
@@ -16,6 +17,7 @@ __all__ = [
     "Sensitivity",
     "Suppress",
     "Swap",
+    "TopDown",
     "discrete_gaussian",
     "discrete_laplace",
     "epsilon_to_rho",

@@ -23,21 +23,32 @@ import numpy as np
 from censuslab import InputError, TableSet
 
 DEFAULT_DELTA = 1e-10
+REPLACE_ONE, ADD_OR_REMOVE = "replace-one", "add-or-remove"
 
 
 class Sensitivity(NamedTuple):
-    """The most that replacing one record changes the leaves: in L1 norm, and in squared L2 norm."""
+    """The most that a neighbour changes the leaves: in L1 norm, and in squared L2 norm."""
 
     l1: int
     l2_squared: int
 
 
-def sensitivity(tables: TableSet) -> Sensitivity:
+def rows_changed(neighbours: str) -> int:
+    """In how many rows of a table two neighbours can differ."""
+    if neighbours not in (REPLACE_ONE, ADD_OR_REMOVE):
+        raise InputError(
+            f"unknown neighbours {neighbours!r}; choose from {REPLACE_ONE}, {ADD_OR_REMOVE}"
+        )
+    return 2 if neighbours == REPLACE_ONE else 1
+
+
+def sensitivity(tables: TableSet, neighbours: str = REPLACE_ONE) -> Sensitivity:
     """The sensitivity of all leaves of all areas together, whatever the geography.
 
     A record that is replaced by one in another area, at every level, takes its weights from one
     row and adds the other's to another row. Weights are not negative, so within one row the two
     could only cancel. The worst case is therefore the heaviest point, moved: twice its norm.
+    Adding or removing it changes the leaves by its norm once.
     """
     sums, squares = np.zeros((2, tables.schema.size))
     for layout in tables.layouts.values():
@@ -48,10 +59,11 @@ def sensitivity(tables: TableSet) -> Sensitivity:
         raise InputError("the tables count nobody: all their weights are zero")
     if squares.max() >= 2**53:
         raise InputError("the tables' weights are too large for their sensitivity to be exact")
-    return Sensitivity(2 * int(sums.max()), 2 * int(squares.max()))
+    rows = rows_changed(neighbours)
+    return Sensitivity(rows * int(sums.max()), rows * int(squares.max()))
 
 
-def laplace_scale(epsilon: float, l1: int) -> float:
+def laplace_scale(epsilon: float, l1: int | Fraction) -> float:
     """The least scale that gives epsilon-DP."""
     return _round_up(l1 / Fraction(positive("epsilon", epsilon)))
 
@@ -60,7 +72,7 @@ def laplace_epsilon(scale: float, l1: int) -> float:
     return _round_up(l1 / Fraction(positive("scale", scale)))
 
 
-def gaussian_sigma(rho: float, l2_squared: int) -> float:
+def gaussian_sigma(rho: float, l2_squared: int | Fraction) -> float:
     """The least sigma that gives rho-zCDP."""
     variance = l2_squared / (2 * Fraction(positive("rho", rho)))
     return _least_float(lambda sigma: Fraction(sigma) ** 2 >= variance)

@@ -5,9 +5,8 @@ depends on the block list alone. Subtotals and clipping are post-processing, and
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -26,13 +25,11 @@ from censuslab import (
 )
 from censuslab.noise import MAX_SCALE
 from defense import accounting
+from defense.cells import noisy_leaves
 from defense.randomness import is_seeded
-from defense.samplers import discrete_gaussian, discrete_laplace
+from defense.split import check_split, split_sensitivities
 
-# Leaves that are noised at once, so that the noise never takes more than a few megabytes.
-_BATCH = 1 << 19
-
-# Neighbours have equally many records, so the guarantee promises nothing about that number.
+# Replace-one neighbours have equally many records, so nothing is promised about that number.
 _TOTAL = "the total number of persons in the region"
 
 
@@ -52,8 +49,10 @@ class NoDefense:
 class Laplace:
     """Discrete Laplace noise, for pure epsilon-DP. Give `epsilon` or the noise's `scale`.
 
-    `clip` raises negative leaves to zero. Called without `rng`, it takes its noise from the
-    operating system's cryptographic source; with one, the release is marked as a simulation.
+    `clip` raises negative leaves to zero. `split` gives tables their relative budgets, 1 where it
+    names none; without it all leaves get the same noise. `neighbours` is "replace-one" or
+    "add-or-remove". Called without `rng`, it takes its noise from the operating system's
+    cryptographic source; with one, the release is marked as a simulation.
     """
 
     name: ClassVar[str] = "laplace"
@@ -62,15 +61,23 @@ class Laplace:
     _: KW_ONLY
     scale: float | None = None
     clip: bool = False
+    split: Mapping[str, float] | None = field(default=None, hash=False)
+    neighbours: str = accounting.REPLACE_ONE
 
     def __post_init__(self) -> None:
         _check_budget(self.name, epsilon=self.epsilon, scale=self.scale)
+        _check_terms(self, "scale", self.scale)
 
     def calibrate(self, tables: TableSet) -> dict[str, float]:
-        """The `epsilon`, `scale` and `l1_sensitivity` that a release of these tables would have."""
-        l1 = accounting.sensitivity(tables).l1
+        """The `epsilon`, `scale` and `l1_sensitivity` that a release of these tables would have.
+
+        With a `split` there is no common scale: see `laws`.
+        """
+        l1 = accounting.sensitivity(tables, self.neighbours).l1
         if self.scale is None:
             epsilon = accounting.positive("epsilon", self.epsilon)
+            if self.split is not None:
+                return {"epsilon": epsilon}
             scale = accounting.laplace_scale(epsilon, l1)
             _check_noise(f"epsilon {epsilon:g}", scale)
         else:
@@ -79,28 +86,30 @@ class Laplace:
             _check_loss(f"scale {scale:g}", epsilon)
         return {"epsilon": epsilon, "scale": scale, "l1_sensitivity": l1}
 
+    def laws(self, tables: TableSet) -> dict[str, DiscreteLaplace]:
+        """The noise of each table."""
+        parameters = self.calibrate(tables)
+        if self.split is None:
+            return dict.fromkeys(tables.names, DiscreteLaplace(parameters["scale"]))
+        epsilon = parameters["epsilon"]
+        scales = {
+            name: accounting.laplace_scale(epsilon, l1)
+            for name, l1 in split_sensitivities(tables, self.split, 1, self.neighbours).items()
+        }
+        _check_noise(f"epsilon {epsilon:g}, with this split,", max(scales.values()))
+        return {name: DiscreteLaplace(scale) for name, scale in scales.items()}
+
     def __call__(
         self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
     ) -> Release:
-        public = (_TOTAL, *public_geography(population.geography))
-        parameters = self.calibrate(tables)
-        law = DiscreteLaplace(parameters["scale"])
-        draw = partial(discrete_laplace, law.scale, rng=rng)
-        return Release.from_leaves(
-            tables,
-            population.geography,
-            _noisy_leaves(population, tables, draw, self.clip),
-            law,
-            Mechanism(self.name, parameters, self.clip, simulation=is_seeded(rng)),
-            Guarantee(parameters["epsilon"], invariants=public),
-        )
+        return _noisy_release(self, population, tables, rng)
 
 
 @dataclass(frozen=True)
 class Gaussian:
     """Discrete Gaussian noise, for rho-zCDP and so (epsilon, delta)-DP.
 
-    Give `epsilon`, `rho` or the noise's `sigma`. `clip` and `rng` are as for `Laplace`.
+    Give `epsilon`, `rho` or the noise's `sigma`. The other options and `rng` are as for `Laplace`.
     """
 
     name: ClassVar[str] = "gaussian"
@@ -111,14 +120,20 @@ class Gaussian:
     sigma: float | None = None
     delta: float = accounting.DEFAULT_DELTA
     clip: bool = False
+    split: Mapping[str, float] | None = field(default=None, hash=False)
+    neighbours: str = accounting.REPLACE_ONE
 
     def __post_init__(self) -> None:
         _check_budget(self.name, epsilon=self.epsilon, rho=self.rho, sigma=self.sigma)
         accounting.probability("delta", self.delta)
+        _check_terms(self, "sigma", self.sigma)
 
     def calibrate(self, tables: TableSet) -> dict[str, float]:
-        """The `epsilon`, `delta`, `rho`, `sigma` and `l2_sensitivity` for these tables."""
-        l2_squared = accounting.sensitivity(tables).l2_squared
+        """The `epsilon`, `delta`, `rho`, `sigma` and `l2_sensitivity` for these tables.
+
+        With a `split` there is no common sigma: see `laws`.
+        """
+        l2_squared = accounting.sensitivity(tables, self.neighbours).l2_squared
         if self.sigma is not None:
             given, rho = f"sigma {self.sigma:g}", accounting.gaussian_rho(self.sigma, l2_squared)
             _check_loss(given, rho)
@@ -127,35 +142,32 @@ class Gaussian:
         else:
             budget = accounting.positive("epsilon", self.epsilon)
             given, rho = f"epsilon {budget:g}", accounting.epsilon_to_rho(budget, self.delta)
-        sigma = float(self.sigma or accounting.gaussian_sigma(rho, l2_squared))
         epsilon = float(self.epsilon or accounting.rho_to_epsilon(rho, self.delta))
-        _check_noise(given, sigma)
         _check_loss(given, epsilon)
-        return {
-            "epsilon": epsilon,
-            "delta": float(self.delta),
-            "rho": rho,
-            "sigma": sigma,
-            "l2_sensitivity": math.sqrt(l2_squared),
+        budgets = {"epsilon": epsilon, "delta": float(self.delta), "rho": rho}
+        if self.split is not None:
+            return budgets
+        sigma = float(self.sigma or accounting.gaussian_sigma(rho, l2_squared))
+        _check_noise(given, sigma)
+        return {**budgets, "sigma": sigma, "l2_sensitivity": math.sqrt(l2_squared)}
+
+    def laws(self, tables: TableSet) -> dict[str, DiscreteGaussian]:
+        """The noise of each table."""
+        parameters = self.calibrate(tables)
+        if self.split is None:
+            return dict.fromkeys(tables.names, DiscreteGaussian(parameters["sigma"]))
+        rho = parameters["rho"]
+        sigmas = {
+            name: accounting.gaussian_sigma(rho, squared)
+            for name, squared in split_sensitivities(tables, self.split, 2, self.neighbours).items()
         }
+        _check_noise(f"rho {rho:g}, with this split,", max(sigmas.values()))
+        return {name: DiscreteGaussian(sigma) for name, sigma in sigmas.items()}
 
     def __call__(
         self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
     ) -> Release:
-        public = (_TOTAL, *public_geography(population.geography))
-        parameters = self.calibrate(tables)
-        law = DiscreteGaussian(parameters["sigma"])
-        draw = partial(discrete_gaussian, law.sigma, rng=rng)
-        return Release.from_leaves(
-            tables,
-            population.geography,
-            _noisy_leaves(population, tables, draw, self.clip),
-            law,
-            Mechanism(self.name, parameters, self.clip, simulation=is_seeded(rng)),
-            Guarantee(
-                parameters["epsilon"], parameters["delta"], parameters["rho"], invariants=public
-            ),
-        )
+        return _noisy_release(self, population, tables, rng)
 
 
 def public_geography(geography: Geography) -> tuple[str, ...]:
@@ -170,22 +182,42 @@ def public_geography(geography: Geography) -> tuple[str, ...]:
     return (*always, "the set of inhabited blocks") if geography.source == "occupied" else always
 
 
-def _noisy_leaves(
+def _noisy_release(
+    defense: Laplace | Gaussian,
     population: Population,
     tables: TableSet,
-    draw: Callable[[tuple[int, ...]], np.ndarray],
-    clip: bool,
-) -> dict[str, np.ndarray]:
-    exact = tabulate(population, tables)
-    leaves = {level: exact.leaves(level) for level in tables.layouts}
-    # A count saturates rather than wraps; the lowest int32 stands for a missing cell.
-    highest = np.iinfo(np.int32).max
-    for counts in leaves.values():
-        rows = max(1, _BATCH // counts.shape[1])
-        for start in range(0, len(counts), rows):
-            batch = counts[start : start + rows]
-            batch[:] = (batch + draw(batch.shape)).clip(0 if clip else -highest, highest)
-    return leaves
+    rng: np.random.Generator | None,
+) -> Release:
+    public = public_geography(population.geography)
+    if defense.neighbours == accounting.REPLACE_ONE:
+        public = (_TOTAL, *public)
+    budget, laws = defense.calibrate(tables), defense.laws(tables)
+    parameters: dict[str, float | str] = dict(budget)
+    if defense.split is not None:
+        shares = (f"{name}={share:g}" for name, share in defense.split.items())
+        parameters["split"] = " ".join(shares) or "even"
+    return Release.from_leaves(
+        tables,
+        population.geography,
+        noisy_leaves(tabulate(population, tables), laws, defense.clip, rng),
+        laws,
+        Mechanism(defense.name, parameters, defense.clip, simulation=is_seeded(rng)),
+        Guarantee(
+            budget["epsilon"],
+            budget.get("delta", 0.0),
+            budget.get("rho"),
+            defense.neighbours,
+            public,
+        ),
+    )
+
+
+def _check_terms(defense: Laplace | Gaussian, noise_option: str, noise: float | None) -> None:
+    accounting.rows_changed(defense.neighbours)
+    if defense.split is not None:
+        check_split(defense.split)
+        if noise is not None:
+            raise InputError(f"a split divides a budget; give epsilon instead of {noise_option}")
 
 
 def _check_budget(defense: str, **options: float | None) -> None:

@@ -10,6 +10,7 @@ from censuslab import Defense, InputError, Population, Release, TableSet
 from defense.legacy import CellKey, Round, Suppress, Swap
 from defense.mechanisms import Gaussian, Laplace, NoDefense, public_geography
 from defense.randomness import SystemGenerator
+from defense.topdown import TopDown
 
 DEFENSES: dict[str, Callable[..., Defense]] = {
     "none": NoDefense,
@@ -19,6 +20,7 @@ DEFENSES: dict[str, Callable[..., Defense]] = {
     "suppress": Suppress,
     "round": Round,
     "cellkey": CellKey,
+    "topdown": TopDown,
 }
 
 

@@ -16,8 +16,8 @@ from scipy import sparse
 from censuslab import InputError, Mechanism, Population, Release, TableSet, tabulate
 from censuslab.noise import CellKeyNoise
 from defense.accounting import positive
+from defense.cells import check_headroom, row_batches
 from defense.legacy import options
-from defense.legacy.cells import check_headroom, row_batches
 from defense.randomness import is_seeded, random_words
 
 MAX_CHANGE = 50

@@ -9,8 +9,8 @@ import numpy as np
 
 from censuslab import Mechanism, Population, Release, TableSet, tabulate
 from censuslab.noise import MAX_SCALE, Rounded
+from defense.cells import check_headroom, row_batches
 from defense.legacy import options
-from defense.legacy.cells import check_headroom, row_batches
 from defense.randomness import is_seeded, random_fractions
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from censuslab import InputError, Mechanism, Population, Release, Table, TableSet, tabulate
 from censuslab.noise import MAX_SCALE, Exact, NoiseLaw, Suppressed
 from censuslab.release import MISSING
+from defense.cells import row_batches
 from defense.legacy import options
-from defense.legacy.cells import row_batches
 from defense.legacy.complements import add_complements, outline
 from defense.legacy.rules_1980 import apply_1980
 

@@ -1,7 +1,7 @@
 """Household swapping: pairs of similar households trade blocks, and the tables are then exact."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,6 +31,14 @@ PRESETS: dict[str, dict[str, Any]] = {
 _LEAST_ACHIEVED = 0.8
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Swapped(Population):
+    """Swapped persons, with the public account of the swap that made them."""
+
+    mechanism: Mechanism
+    law: Retabulated
+
+
 @dataclass(frozen=True)
 class Swap:
     """Moves the share `rate` (0.05) of households, chosen uniformly or `targeted` at rare ones.
@@ -47,7 +55,7 @@ class Swap:
     rate: float | None = None
     targeted: bool | None = None
     _: KW_ONLY
-    within: str | Mapping[str, float] | None = None
+    within: str | Mapping[str, float] | None = field(default=None, hash=False)
     across: str | None = None
     same: str | Sequence[str] | None = None
     resize: float | None = None
@@ -77,13 +85,13 @@ class Swap:
     def __call__(
         self, population: Population, tables: TableSet, rng: np.random.Generator | None = None
     ) -> Release:
-        return self.release(self.protect(population, rng), tables, rng)
+        return self.release(self.protect(population, rng), tables)
 
-    def protect(self, population: Population, rng: np.random.Generator | None = None) -> Population:
+    def protect(self, population: Population, rng: np.random.Generator | None = None) -> Swapped:
         """The swapped persons. Neither their order nor their household labels show who moved."""
         households = find_households(population)
-        count = len(households.size)
-        pairs = min(count // 2, int((self.rate or 0) * count / 2 + random_fractions(1, rng)[0]))
+        count, rate = len(households.size), float(self.rate or 0)
+        pairs = min(count // 2, int(rate * count / 2 + random_fractions(1, rng)[0]))
         traits = [_group_codes(population, dimension) for dimension in self.same or ()]
         wishes = self._wishes(population, households, compositions(households, traits), rng)
         if self.targeted:
@@ -106,36 +114,41 @@ class Swap:
         label[np.lexsort((random_fractions(count, rng), block))] = np.arange(count)
         order = np.argsort(label[households.of_person], kind="stable")
         household = households.of_person[order]
-        return replace(
-            population,
-            block=block[household].astype(population.block.dtype),
-            point=population.point[order],
-            household=label[household],
+        return Swapped(
+            population.schema,
+            population.geography,
+            block[household].astype(population.block.dtype),
+            population.point[order],
+            label[household],
+            mechanism=Mechanism(
+                self.name, self._parameters(population.schema), simulation=is_seeded(rng)
+            ),
+            law=Retabulated(kept=1 - rate),
         )
 
-    def release(
-        self, protected: Population, tables: TableSet, rng: np.random.Generator | None = None
-    ) -> Release:
-        """The tables of what `protect` gave. Pass the same `rng`: a seeded one is a simulation."""
-        within, across = self._levels(tables.schema)
-        rate = float(self.rate or 0)
+    @staticmethod
+    def release(protected: Swapped, tables: TableSet) -> Release:
+        """The tables of persons that `protect` swapped."""
+        if not isinstance(protected, Swapped):
+            raise InputError("these persons are not swapped; give the result of `protect`")
+        noise = dict.fromkeys(tables.names, protected.law)
+        return replace(tabulate(protected, tables), noise=noise, mechanism=protected.mechanism)
+
+    def _parameters(self, schema: Schema) -> dict[str, float | str]:
+        within, across = self._levels(schema)
         parameters: dict[str, float | str] = {
-            "rate": rate,
+            "rate": float(self.rate or 0),
             "targeted": bool(self.targeted),
             "within": " ".join(f"{level}={frequency:g}" for level, frequency in within.items())
             if len(within) > 1
             else next(iter(within)),
             "across": across,
             "resize": float(self.resize or 0),
-            "invariants": "; ".join(self.invariants(tables.schema)),
+            "invariants": "; ".join(self.invariants(schema)),
         }
         if self.same:
             parameters["same"] = " ".join(self.same)
-        return replace(
-            tabulate(protected, tables),
-            noise=dict.fromkeys(tables.names, Retabulated(kept=1 - rate)),
-            mechanism=Mechanism(self.name, parameters, simulation=is_seeded(rng)),
-        )
+        return parameters
 
     def invariants(self, schema: Schema) -> tuple[str, ...]:
         """What the swap leaves exactly as it was, in words."""

@@ -20,7 +20,7 @@ from censuslab import (
     load_tables,
     tabulate,
 )
-from defense import DEFENSES, Gaussian, Laplace, NoDefense, discrete_laplace, mechanisms, publish
+from defense import DEFENSES, Gaussian, Laplace, NoDefense, cells, discrete_laplace, publish
 
 PRIVATE = [Laplace, Gaussian]
 PEOPLE = random_population(0)
@@ -47,7 +47,7 @@ def own_defense(population, tables, rng):
 
 @pytest.mark.parametrize("defense", [Laplace(0.5), Gaussian(2)])
 def test_every_leaf_of_every_area_gets_the_stated_noise(defense, monkeypatch):
-    monkeypatch.setattr(mechanisms, "_BATCH", 1000)
+    monkeypatch.setattr(cells, "_BATCH", 1000)
     blocks = [f"{chr(0x100 + i // 2)}{i % 2:02}" for i in range(4000)]
     geography = Geography.of(blocks, housing=[i % 2 == 0 for i in range(4000)])
     population = Population(TOY, geography, np.zeros(500, int), np.arange(500) % TOY.size)

@@ -29,6 +29,7 @@ from censuslab import (
     tabulate,
     write_release,
 )
+from defense import CellKey, Laplace, Round, Suppress, Swap
 
 STORED = Path(__file__).parent / "version_1"
 FORMATS = pytest.mark.parametrize("format", ["parquet", "csv"])
@@ -56,6 +57,25 @@ def assert_same(back, release):
         assert np.array_equal(getattr(back.geography, name), getattr(release.geography, name))
     for level, counts in release.counts.items():
         assert np.array_equal(back.counts[level], counts)
+
+
+@FORMATS
+@pytest.mark.parametrize(
+    "defense",
+    [
+        Swap(0.5),
+        Round(3),
+        CellKey(5, 3),
+        Suppress(3, True),
+        Suppress(rules=1980),
+        Laplace(1, split={"T2": 3}, neighbours="add-or-remove"),
+    ],
+)
+def test_the_laws_and_parameters_of_every_defense_come_back(tmp_path, format, defense):
+    people = replace(random_population(0, persons=30), household=np.arange(30))
+    release = defense(people, ALL_TABLES, np.random.default_rng(0))
+    write_release(release, tmp_path, format)
+    assert_same(read_release(tmp_path), release)
 
 
 def files(folder):
