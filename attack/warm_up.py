@@ -11,6 +11,7 @@ from censuslab import (
     Geography,
     Level,
     Population,
+    Retabulated,
     Schema,
     TableSet,
     crosstab,
@@ -19,11 +20,11 @@ from censuslab import (
 
 
 def warm_up() -> None:
-    """Attack a tiny release, exact and noisy, which leaves every kernel in Numba's disk cache."""
+    """Attack a tiny release, consistent and noisy, which leaves every kernel in Numba's disk cache."""
     attributes = (Attribute("a", ("0", "1")), Attribute("b", ("0", "1"), ("clustered",)))
     schema = Schema("tiny", attributes, (Level("block", 1),))
     population = Population(schema, Geography.of("A"), np.zeros(2, int), np.array([0, 3]))
     tables = TableSet(schema, tuple(crosstab(schema, name, [name]) for name in schema.names))
     release = tabulate(population, tables)
-    reconstruct(release, 0)
-    reconstruct(replace(release, noise=dict.fromkeys(tables.names, DiscreteLaplace(1))), 0)
+    for law in (Retabulated(0.5), DiscreteLaplace(1)):
+        reconstruct(replace(release, noise=dict.fromkeys(tables.names, law)), 0)
