@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -193,5 +194,6 @@ def _check(plan: Plan, schema: Schema) -> None:
                 )
 
 
+@lru_cache(maxsize=1024)
 def _sigma(rho: Fraction) -> float:
     return accounting.gaussian_sigma(math.nextafter(float(rho), 0), l2_squared=2)

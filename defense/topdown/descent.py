@@ -6,6 +6,7 @@ every level is a sparse matrix of areas by classes.
 """
 
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,12 @@ from censuslab import Population
 from censuslab.parallel import run_tasks
 from defense.randomness import is_seeded, random_words
 from defense.topdown.budget import Plan
-from defense.topdown.family import Family, Noise, estimate
+from defense.topdown.family import Family, estimate
+from defense.topdown.measurement import Noise, Persons, Source
 from defense.topdown.queries import Query
+
+# Families that share a stream of noise and a task.
+_BATCH = 32
 
 
 class Tier(NamedTuple):
@@ -83,8 +88,8 @@ def descend(
                 {span: _noises(each[number], classes) for span, each in sigmas[level].items()},
                 seed and [*seed, number, level],
             )
-            families = range(len(tier.families) - 1)
-            parts = run_tasks(partial(_children, step), families, jobs, threads=True)
+            batches = run_tasks(partial(_batch, step), _batches(tier), jobs, threads=True)
+            parts = chain.from_iterable(batches)
             area, column, count = map(np.concatenate, zip(*parts, strict=True))
             shape = (len(tier.spans), classes.size)
             known[level] = Counts(classes, sparse.csr_array((count, (area, column)), shape))
@@ -117,7 +122,19 @@ def _noises(sigmas: dict[Query, float], classes: Query) -> list[Noise]:
     return [Noise(query.cells(classes), sigmas[query]) for query in finest_first]
 
 
-def _children(step: _Step, parent: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _batches(tier: Tier) -> list[range]:
+    """Runs of parents. They depend on the geography alone, and never on the workers."""
+    parents = range(len(tier.families) - 1)
+    size = min(_BATCH, -(-len(parents) // 4))
+    return [parents[start : start + size] for start in parents[::size]]
+
+
+def _batch(step: _Step, parents: range) -> list[tuple[np.ndarray, ...]]:
+    source = Source(None if step.seed is None else np.random.default_rng([*step.seed, parents[0]]))
+    return [_children(step, parent, source) for parent in parents]
+
+
+def _children(step: _Step, parent: int, source: Source) -> tuple[np.ndarray, ...]:
     """The area, class and count of each cell that holds somebody, among one area's children."""
     first, stop = step.tier.families[parent : parent + 2]
     family = _family(step, parent, first, stop)
@@ -125,9 +142,7 @@ def _children(step: _Step, parent: int) -> tuple[np.ndarray, np.ndarray, np.ndar
         return np.zeros(0, int), np.zeros(0, int), np.zeros(0, int)
     bounds = step.tier.persons[first : stop + 1]
     child = np.repeat(np.arange(stop - first), np.diff(bounds))
-    # Each family has a stream of its own, so that the result does not depend on the workers.
-    rng = None if step.seed is None else np.random.default_rng([*step.seed, parent])
-    counts = estimate(family, (child, step.class_of_person[bounds[0] : bounds[-1]]), rng)
+    counts = estimate(family, Persons(child, step.class_of_person[bounds[0] : bounds[-1]]), source)
     row, column = np.nonzero(counts)
     return first + column, family.classes[row], counts[row, column]
 

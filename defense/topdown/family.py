@@ -1,27 +1,15 @@
-"""One step of a pass: measure the children of an area, fit them, and round.
-
-`measure` is the only function that sees the persons. It draws noise just for the cells that the fit
-will read. Which those are follows from earlier noisy results, so the outcome has the same law as if
-every cell of every area had been measured beforehand.
-"""
+"""One step of a pass: measure the children of an area, fit them, and round."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from censuslab import InputError
-from defense.samplers import discrete_gaussian
 from defense.topdown.fit import Measured, fit
+from defense.topdown.measurement import Noise, Persons, Source, measure
 from defense.topdown.rounding import apportion, round_table
 
 MAX_UNKNOWNS = 50_000_000
-
-
-class Noise(NamedTuple):
-    """A query, as the cell of each of the pass's classes, and the sigma of its noise."""
-
-    cell_of: np.ndarray
-    sigma: float
 
 
 class Family(NamedTuple):
@@ -41,24 +29,7 @@ class Family(NamedTuple):
     noises: dict[int, list[Noise]]
 
 
-def measure(
-    noise: Noise,
-    cells: np.ndarray,
-    children: int,
-    persons: tuple[np.ndarray, np.ndarray],
-    rng: np.random.Generator | None,
-) -> np.ndarray:
-    """Noisy counts of the ascending `cells` by children, from each person's child and class."""
-    child, cell = persons[0], noise.cell_of[persons[1]]
-    row = np.minimum(np.searchsorted(cells, cell), len(cells) - 1)
-    counted = (row * children + child)[cells[row] == cell]
-    true = np.bincount(counted, minlength=len(cells) * children).reshape(len(cells), children)
-    return (true + discrete_gaussian(noise.sigma, true.shape, rng)).astype(float)
-
-
-def estimate(
-    family: Family, persons: tuple[np.ndarray, np.ndarray], rng: np.random.Generator | None
-) -> np.ndarray:
+def estimate(family: Family, persons: Persons, source: Source) -> np.ndarray:
     """The children's protected counts, classes by children."""
     classes, parent, starts, held, kinds, _ = family
     if parent is not None and len(kinds) == 1:
@@ -70,7 +41,8 @@ def estimate(
             f"an area has {len(kinds):,} children and {len(classes):,} classes, and the limit on "
             f"their product is {MAX_UNKNOWNS:,}; give a share to a level in between"
         )
-    values = _fitted(family, persons, rng)
+    values = _fitted(family, persons, source)
+    rng = np.random.default_rng(source.rng)
     if held is None:
         assert parent is not None
         held = apportion(_untied(values.sum(axis=0)[None], rng), parent.sum(keepdims=True))
@@ -80,9 +52,7 @@ def estimate(
     return round_table(values, parent, starts, held)
 
 
-def _fitted(
-    family: Family, persons: tuple[np.ndarray, np.ndarray], rng: np.random.Generator | None
-) -> np.ndarray:
+def _fitted(family: Family, persons: Persons, source: Source) -> np.ndarray:
     classes, parent, starts, held, kinds, noises = family
     group = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     order = np.argsort(kinds, kind="stable")
@@ -90,13 +60,11 @@ def _fitted(
     children = []
     for kind in np.unique(kinds):
         chosen = kinds == kind
-        theirs = chosen[persons[0]]
-        own = (np.cumsum(chosen) - 1)[persons[0][theirs]], persons[1][theirs]
         rows, answers, variances = [], [], []
         for noise in noises[kind]:
             cells, row = np.unique(noise.cell_of[classes], return_inverse=True)
             rows.append(row)
-            answers.append(measure(noise, cells, int(chosen.sum()), own, rng))
+            answers.append(measure(persons, noise, cells, chosen, source))
             variances.append(noise.sigma**2)
         if held is not None:
             rows.append(group)
@@ -108,9 +76,9 @@ def _fitted(
     return values
 
 
-def _untied(values: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
+def _untied(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noisy counts are whole, so fitted ones often tie, and the first child would always win."""
-    return values + 1e-4 / values.shape[1] * np.random.default_rng(rng).random(values.shape)
+    return values + 1e-4 / values.shape[1] * rng.random(values.shape)
 
 
 def _round_root(values: np.ndarray, starts: np.ndarray, held: np.ndarray) -> np.ndarray:

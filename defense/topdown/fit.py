@@ -93,18 +93,23 @@ def fit(
 
 
 def _factor(cells: np.ndarray, ridge: np.ndarray) -> _Factors:
-    if not len(ridge):
+    """The factors of A A' + diag(ridge). It is positive definite, so it needs no pivoting."""
+    size = len(ridge)
+    if not size:
         return _Factors(np.zeros(0, np.int32), np.zeros(0, np.int32), ridge, ridge)
-    starts = np.arange(len(cells) + 1) * cells.shape[1]
-    sums = sparse.csr_array((np.ones(cells.size), cells.ravel(), starts), (len(cells), len(ridge)))
-    matrix = (sums.T @ sums + sparse.diags_array(ridge)).tocsc()
+    # A' with the ridge's square root below it.
+    starts = np.append(np.arange(len(cells)) * cells.shape[1], cells.size + np.arange(size + 1))
+    entries = np.append(np.ones(cells.size), np.sqrt(ridge)), np.append(cells, np.arange(size))
+    stacked = sparse.csr_array((*entries, starts), (len(cells) + size, size))
+    matrix = stacked.T @ stacked
     factored = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    lower = factored.L.tocoo()
-    below = lower.row > lower.col
+    lower = factored.L
+    row, column = lower.indices, np.repeat(np.arange(size), np.diff(lower.indptr))
+    below = row > column
     original = np.argsort(factored.perm_c).astype(np.int32)
     return _Factors(
-        original[lower.row[below]],
-        original[lower.col[below]],
+        original[row[below]],
+        original[column[below]],
         lower.data[below],
         factored.U.diagonal()[factored.perm_c],
     )

@@ -73,7 +73,7 @@ class TopDown:
         if self.levels is not None:
             check_weights("levels", self.levels)
         if self.queries is not None:
-            for queries in as_passes(self.queries) or [[]]:
+            for queries in as_passes(self.queries) or [{}]:
                 check_weights("queries", queries, nested=True)
 
     def calibrate(self, tables: TableSet) -> dict[str, float]:
