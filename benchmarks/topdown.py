@@ -11,6 +11,7 @@ import resource
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -21,9 +22,20 @@ import numpy as np
 from report import percent, table
 
 from attack import reconstruct
-from censuslab import CENSUS, Attribute, Population, Schema, load_tables
+from censuslab import (
+    CENSUS,
+    Attribute,
+    Geography,
+    Level,
+    Population,
+    Schema,
+    load_tables,
+    read_release,
+)
 from defense.topdown import TopDown
-from defense.topdown.production import FIRST_RHO
+from defense.topdown.mechanism import PRESETS
+from defense.topdown.production import FIRST_RHO, production_split
+from defense.topdown.queries import Query
 from experiments import score
 from synthdata import generate
 
@@ -130,6 +142,70 @@ def beside_the_bureau(persons: int = 200_000) -> None:
     )
 
 
+def smaller_block_groups(people: Population) -> Population:
+    """The same persons, with each block group's housing dealt into two."""
+    geography = people.geography
+    half = np.cumsum(geography.housing) % 2
+    ids = [f"{block[:12]}{h}{block[12:]}" for block, h in zip(geography.blocks, half, strict=True)]
+    halved = Geography.of(ids, geography.housing)
+    levels = (*CENSUS.levels[:3], Level("block_group", 13), Level("block", 16))
+    block = halved.locate(np.array(ids))[people.block]
+    return Population(replace(people.schema, levels=levels), halved, block, people.point)
+
+
+def with_relationship(people: Population) -> tuple[Population, TopDown]:
+    """A random attribute of four values that only the finest queries see, like relationship."""
+    schema = replace(people.schema, attributes=(*CENSUS.attributes, Attribute("x", tuple("abcd"))))
+    passes: list[dict[str, dict[str, float]]] = []
+    for weights in production_split(CENSUS):
+        passes.append({})
+        for (level, query), rho in weights.items():
+            name = query.name + (" * x" if query.size > 1000 else "")
+            passes[-1].setdefault(name, {})[level] = rho
+    point = 4 * people.point + np.random.default_rng(0).integers(4, size=len(people))
+    defense = TopDown(rho=PRESETS["das2020"], queries=passes)
+    return Population(schema, people.geography, people.block, point), defense
+
+
+def shared_records(true: Population, defense: TopDown) -> str:
+    """The binned agreement of the protected records themselves."""
+    protected = defense.protect(true, np.random.default_rng(1))
+    cell = Query.parse(true.schema, "sex * age:binned * race * ethnicity").cells()
+    before, after = (Counter(zip(p.block, cell[p.point], strict=True)) for p in (true, protected))
+    return percent((before & after).total() / len(true))
+
+
+def what_moves_the_agreement(persons: int = 200_000) -> None:
+    people = generate(persons, 1)
+    halved = smaller_block_groups(people)
+    table(
+        "Binned agreement of the protected records with the true ones",
+        ["Variant", "Agreement"],
+        [
+            ["das2020", shared_records(people, DAS2020)],
+            ["a further attribute", shared_records(*with_relationship(people))],
+            ["block groups of half the size", shared_records(halved, DAS2020)],
+            ["both", shared_records(*with_relationship(halved))],
+        ],
+    )
+
+
+def guernsey() -> None:
+    """Real blocks: a county's persons, reconstructed from its published 2010 tables."""
+    if folder := os.environ.get("CENSUSLAB_REFERENCE_DATA"):
+        records = reconstruct(read_release(Path(folder) / "guernsey_sf1_2010"), 0, method="ilp")
+        people = Population(
+            CENSUS, Geography.of(records.geography.blocks), records.block, records.point
+        )
+        runs = (DAS2020.protect(people, np.random.default_rng(seed)) for seed in SEEDS)
+        errors = [total_error(people, protected, "block") for protected in runs]
+        table(
+            "Error of a populated block's total in Guernsey County, Ohio",
+            ["Mean", "Least", "Most", "Bureau"],
+            [[*(f"{f(errors):.2f}" for f in (np.mean, min, max)), 3.19]],
+        )
+
+
 def timed(persons: int, jobs: int) -> list[str]:
     """One unseeded release. It runs in a new process, whose peak memory is then its own."""
     tables, defense = load_tables("sf1"), replace(DAS2020, jobs=jobs)
@@ -203,6 +279,8 @@ def main() -> None:
     speed()
     beside_the_peer()
     beside_the_bureau()
+    guernsey()
+    what_moves_the_agreement()
 
 
 if __name__ == "__main__":

@@ -84,7 +84,16 @@ def make_plan(
         usual = _by_level(passes)
         passes = [_read_pass(schema, given, usual) for given in as_passes(queries)]
     present = _by_level(passes)
-    wanted = present if levels is None else _read_levels(schema, levels)
+    names, invariant = level_names(schema), 2 if has_census_levels(schema) else 1
+    wanted = present
+    if levels is not None:
+        # The descent cannot skip the top levels, so they keep their shares unless they are named.
+        named = _read_levels(schema, levels)
+        kept = {n: present[n] for n in names[:invariant] if n in present and n not in named}
+        rest = sum(present.values()) - sum(kept.values())
+        wanted = kept | {
+            name: rest * weight / sum(named.values()) for name, weight in named.items()
+        }
     if unmeasured := [level for level in wanted if level not in present]:
         raise InputError(f"the level '{unmeasured[0]}' has a share of the budget but no query")
     scale = {
@@ -95,7 +104,6 @@ def make_plan(
         {key: weight * scale[key[0]] for key, weight in shares.items() if key[0] in scale}
         for shares in passes
     ]
-    names, invariant = level_names(schema), 2 if has_census_levels(schema) else 1
     needed = (*names[:invariant], names[-1])
     if missing := [level for level in needed if level not in wanted]:
         raise InputError(

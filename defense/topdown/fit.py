@@ -27,6 +27,8 @@ TOLERANCE = 0.002
 _MAX_STEPS = 2000
 _RELAXATION = 1.7
 _EXCLUDED = -1e30
+# Queries overlap, so weights without a limit would make the matrix singular.
+_LEAST_RIDGE = 1e-8
 
 
 class Measured(NamedTuple):
@@ -74,7 +76,8 @@ def fit(
     halves, first = [], 0
     for child in children:
         weight = typical / child.variance
-        factors = _factor(child.cells, child.variances / typical * (weight + pull))
+        ridge = child.variances / typical * (weight + pull)
+        factors = _factor(child.cells, np.where(child.variances > 0, ridge.clip(_LEAST_RIDGE), 0))
         anchor = child.noisy * (weight / (weight + pull))
         halves.append((first, anchor, pull / (weight + pull), child.cells, child.answers, factors))
         first += anchor.shape[1]

@@ -42,7 +42,7 @@ class Protected(Population):
 class TopDown:
     """The 2020 census's algorithm, for rho-zCDP. Give `epsilon`, `rho` or `preset="das2020"`.
 
-    `levels` gives each level's weight in the budget, as in {"region": 1, "state": 1, "block": 2}.
+    `levels` gives each level's weight in the budget, as in {"tract": 1, "block": 2}.
     `queries` gives each query's, as in {"total": 1, "sex * age:binned": 1, "detailed": 2}; a weight
     may be a table by level, and a list of such tables is a list of passes. Both default to
     production's. `rng` is as for `Laplace`. The result does not depend on `jobs`.

@@ -11,9 +11,6 @@ from collections.abc import Iterator
 from censuslab import CENSUS, Attribute, Schema
 from defense.topdown.queries import Query
 
-REGION = "region"
-"""The name of the level above all of a schema's: production's nation."""
-
 FIRST_RHO, SECOND_RHO = 2.5562, 4.9622
 
 # Every row is for the nation, state, county, tract, block group and block.
@@ -40,7 +37,11 @@ _BLOCK_GROUP, _BLOCK = 4, 5
 
 
 def level_names(schema: Schema) -> tuple[str, ...]:
-    return (REGION, *(level.name for level in schema.levels))
+    """The schema's levels below the whole region, which is production's nation."""
+    names, root = [level.name for level in schema.levels], "region"
+    while root in names:
+        root = f"whole_{root}"
+    return (root, *names)
 
 
 def has_census_levels(schema: Schema) -> bool:

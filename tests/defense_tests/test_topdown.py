@@ -108,8 +108,7 @@ def test_another_geography_keeps_only_the_regions_total():
 def test_every_block_is_measured_with_exactly_the_budget(measured, split, blocks):
     """Add up 1 / sigma^2 over the measurements that really counted each block's persons.
 
-    The blocks are told apart by their persons' points, and every class is so common that no fit is
-    skipped for want of a choice.
+    Every class is so common that no fit is skipped for want of a choice.
     """
     point = np.tile(np.arange(TOY.size).repeat(30), len(blocks))
     block = np.arange(len(blocks)).repeat(30 * TOY.size)
@@ -143,6 +142,20 @@ def test_replacing_a_record_costs_at_most_rho_and_can_cost_all_of_it(monkeypatch
     base = answers(0, 0)
     losses = [np.sum((answers(b, p) - base) ** 2) / 2 for b, p in product((0, 1, 3), (0, 7, 23))]
     assert max(losses) == pytest.approx(3) and min(losses) == 0
+
+
+def test_a_level_named_region_is_not_paid_twice():
+    schema = replace(TOY, levels=(Level("region", 1), Level("street", 3)))
+    plan = make_plan(schema, 3, None, None)
+    assert plan.levels == ("whole_region", "region", "street")
+    assert sum(map(plan.rho, plan.levels)) == 3
+
+
+def test_a_very_uneven_split_is_still_fitted():
+    people = states(3)
+    queries = {"total": 1e30, "tenure": 1e30, "language": 1e30, "detailed": 1}
+    protected = TopDown(rho=1e30, queries=queries).protect(people, rng())
+    assert np.array_equal(protected.block_sizes(), people.block_sizes())
 
 
 def test_noise_has_the_stated_law_and_is_never_used_twice(town, measured):
@@ -250,6 +263,13 @@ def test_the_variance_is_the_discrete_gaussians():
     assert variance < 0.6 / 6
 
 
+def test_the_top_levels_keep_their_shares_unless_named():
+    usual = TopDown(rho=1).calibrate(PL94)
+    own = TopDown(rho=1, levels={"tract": 1, "block": 2}).calibrate(PL94)
+    assert own["rho_state"] == usual["rho_state"] and "rho_county" not in own
+    assert own["rho_block"] == pytest.approx(2 / 3 * (1 - own["rho_state"] - own["rho_region"]))
+
+
 def test_a_split_is_plain_data_and_is_published(tmp_path):
     split = {"levels": {"region": 1, "street": 3}, "queries": [{"language": 1}, {"detailed": 2}]}
     defense = TopDown(2, **json.loads(json.dumps(split)))
@@ -278,7 +298,8 @@ def test_a_split_is_plain_data_and_is_published(tmp_path):
         ({"levels": [1, 2]}, "table of names"),
         ({"levels": {"block": "1"}}, "must be a number"),
         ({"levels": {"city": 1}}, "unknown level 'city'"),
-        ({"levels": {"block": 1}}, "nothing to 'region'"),
+        ({"levels": {"tract": 1}}, "nothing to 'block'"),
+        ({"queries": {"detailed": {"block": 1}}}, "nothing to 'region'"),
         ({"queries": []}, "table of names"),
         ({"queries": {"height": 1}}, "unknown attribute"),
         ({"queries": {"age * age:p12": 1}}, "twice"),
