@@ -1,4 +1,4 @@
-"""How well two attacks reconstruct persons from raw and from noisy block tables.
+"""How well two attacks reconstruct persons from raw, noisy and TopDown block tables.
 
 This is the study that `censuslab sweep` runs by default, written out. Copy the file and change it.
 """
@@ -12,7 +12,7 @@ STUDY = Study(
     seed=1,
     population={"persons": 6000, "tracts": 2, "preset": "national"},
     tables="sf1-block",
-    defenses=["laplace", "gaussian"],
+    defenses=["laplace", "gaussian", "topdown"],
     epsilons=[1, 3, 10, 20, 50, 100, 200, 500],
     attacks=["bayes", "ilp"],
     trials=3,

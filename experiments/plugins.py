@@ -23,8 +23,10 @@ def source_file(name: str) -> Path | None:
     return Path(source) if source.endswith(".py") else None
 
 
-def takes_epsilon(name: str) -> bool:
-    return "epsilon" in inspect.signature(_find_defense(name)).parameters
+def defense_options(name: str) -> list[str]:
+    """The names of the keywords that the defense takes."""
+    found = _find_defense(name)
+    return list(inspect.signature(found).parameters)[0 if inspect.isclass(found) else 3 :]
 
 
 def make_defense(name: str, options: Mapping[str, Any]) -> Defense:

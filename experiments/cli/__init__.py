@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from experiments.cli.compare import compare
 from experiments.cli.explain import explain
 from experiments.cli.generate import generate
 from experiments.cli.publish import publish
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (generate, publish, reconstruct, explain, score, sweep, run):
+for _command in (generate, publish, reconstruct, explain, score, compare, sweep, run):
     _parser = ReconstructCommand if _command is reconstruct else None
     app.command(cls=_parser, short_help=_command.__doc__)(explaining_mistakes(_command))
 

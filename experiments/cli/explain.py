@@ -12,7 +12,7 @@ from experiments.wording import count_of
 
 if TYPE_CHECKING:
     from experiments.evidence.block import Evidence, RecordClass
-    from experiments.evidence.cells import TableCounts
+    from experiments.evidence.cells import Numbers, TableCounts
 
 _WIDTH = 100
 _MOST_CELLS, _MOST_CLASSES, _MOST_CONFIDENCES = 12, 30, 4
@@ -60,7 +60,21 @@ def _verdict(evidence: "Evidence") -> str:
             "Verdict: NOISY. Noisy numbers rule no population out, so nothing is proved. The "
             "records are the attack's best guess."
         )
-    if evidence.verdict == "timed_out":
+    if evidence.verdict == "protected":
+        fit = "They fit no other set of protected records. " if evidence.unique else ""
+        if evidence.has_other:
+            fit = "A second solution fits them too. "
+        return (
+            "Verdict: PROTECTED. The tables count records that were swapped or rebuilt, not the "
+            f"true persons. {fit}No record is certain, and confidence speaks of the true persons."
+        )
+    if evidence.verdict == "bounded":
+        text = (
+            "BOUNDED. A rounded, perturbed or withheld number still limits its true count. From "
+            f"those limits, {proved} proved certain, and a longer search might prove more. The "
+            f"{level} is not proved unique, and no second solution was sought."
+        )
+    elif evidence.verdict == "timed_out":
         text = (
             f"TIMED OUT. The solver ran out of time, so the {level} is proved neither unique nor "
             f"ambiguous. {proved} certain so far. Raise --time-limit."
@@ -92,9 +106,9 @@ def _tables(evidence: "Evidence", everything: bool) -> list[str]:
         tables = [table for table in evidence.tables if table.level == level]
         area = f"{level} {tables[0].area}"
         if level == evidence.level:
-            lines += _level(tables, "Its tables", evidence.verdict == "noisy", everything)
+            lines += _level(tables, "Its tables", evidence.numbers, everything)
         elif everything:
-            lines += ["", *_level(tables, f"Tables of {area}", evidence.verdict == "noisy", True)]
+            lines += ["", *_level(tables, f"Tables of {area}", evidence.numbers, True)]
         else:
             lines.append(
                 f"Also used: {count_of(len(tables), 'table')} of {area} (--all shows them)."
@@ -103,10 +117,14 @@ def _tables(evidence: "Evidence", everything: bool) -> list[str]:
 
 
 def _level(
-    tables: Sequence["TableCounts"], heading: str, noisy: bool, everything: bool
+    tables: Sequence["TableCounts"], heading: str, numbers: "Numbers", everything: bool
 ) -> list[str]:
     low, high = min(table.least for table in tables), max(table.least for table in tables)
-    rule = "cells that are not shown are 0"
+    noisy = numbers == "noisy" or high > 1
+    rule = {
+        "protected": "counts of protected records; cells that are not shown are 0",
+        "bounded": "as published; a cell that is not shown is 0 there, whatever its true count",
+    }.get(numbers, "cells that are not shown are 0")
     if noisy:
         least = f"{low:,}" if low == high else f"{low:,} to {high:,}, by table,"
         rule = f"noisy; counts below {least} are not shown, since noise alone often gives them"
@@ -132,7 +150,7 @@ def _cells(table: "TableCounts", everything: bool) -> list[str]:
 
 
 def _records(evidence: "Evidence", everything: bool) -> list[str]:
-    classes, noisy = evidence.classes, evidence.verdict == "noisy"
+    classes, provable = evidence.classes, evidence.verdict not in ("noisy", "protected")
     if not classes:
         return ["No records."]
     ranked = sorted(range(len(classes)), key=lambda i: _priority(classes[i]))
@@ -142,7 +160,7 @@ def _records(evidence: "Evidence", everything: bool) -> list[str]:
     names = [name for name in classes[0].values if any(c.values[name] != "any" for c in classes)]
     table = [[name, *(kind.values[name] for kind in shown)] for name in names]
     table.append(["copies", *(f"{kind.copies:,}" for kind in shown)])
-    if not noisy:
+    if provable:
         table.append(["certain", *(f"{kind.certain:,}" for kind in shown)])
     numbers = range(len(names), len(table))
     if evidence.has_other:
@@ -156,12 +174,13 @@ def _records(evidence: "Evidence", everything: bool) -> list[str]:
     lines += [mark + row for mark, row in zip(marks, rows, strict=True)]
     if rest:
         facts = [count_of(sum(kind.copies for kind in rest), "record")]
-        facts += [] if noisy else [f"{sum(kind.certain for kind in rest):,} certain"]
+        facts += [f"{sum(kind.certain for kind in rest):,} certain"] if provable else []
         if differing := sum(bool(kind.change) for kind in rest):
             facts.append(f"{count_of(differing, 'class')} changed")
         lines.append(f"  and {len(rest):,} more classes: {', '.join(facts)} (--all shows them).")
     if any(chance is not None for kind in classes for chance in kind.confidence[kind.certain :]):
-        lines.append("  Confidence is given for each copy that is not certain.")
+        which = " that is not certain" if provable else ""
+        lines.append(f"  Confidence is given for each copy{which}.")
     return lines
 
 

@@ -10,7 +10,7 @@ from experiments.cli.terminal import Jobs, Json, Product, percent, progress_bar,
 from experiments.wording import count_of
 
 if TYPE_CHECKING:
-    from censuslab import Reconstruction, Release
+    from censuslab import Reconstruction
 
 Sources = Annotated[
     list[Path], Argument(help="A release folder, or wide CSV tables, or a folder of those.")
@@ -61,6 +61,7 @@ def reconstruct(
     from censuslab import InputError, read_tables, write_reconstruction
     from censuslab.files.atomic import check_output_folder, output_folder
     from censuslab.files.records import check_records_output
+    from experiments.evidence.cells import kind_of_numbers
     from experiments.evidence.summary import BlockSummary, check_summary_output, proof_counts
     from experiments.plugins import make_attack
     from experiments.scoring.caveats import unfinished
@@ -76,8 +77,9 @@ def reconstruct(
         check_summary_output(summary, sources)
     reading = read_tables(sources, product)
     release, programs, spread = reading.release, None, None
-    if summary and not release.exact:
-        raise InputError("--variability needs exact tables: noisy numbers rule no population out")
+    numbers = kind_of_numbers(release)
+    if summary and numbers != "exact":
+        raise InputError(f"--variability needs exact tables, and these are {numbers}")
     with progress_bar("Reconstructing") as progress:
         chosen = make_attack(
             method, {}, solver=solver, time_limit=time_limit, jobs=jobs, progress=progress
@@ -100,12 +102,12 @@ def reconstruct(
     warnings = unfinished(ends)
     lines = [
         f"Reconstructed {len(records):,} records from {len(release.tables)} "
-        f"{'exact' if release.exact else 'noisy'} tables, with {method}."
+        f"{numbers} tables, with {method}."
     ]
     if ends:
         counts = ", ".join(f"{count:,} {end.replace('_', ' ')}" for end, count in ends.items())
         lines.append(f"Blocks: {counts}.")
-    lines += _proved(release, records, proofs)
+    lines += _proved(numbers, records, proofs)
     if spread:
         lines += _variability(spread)
         if late := spread["timed_out_blocks"]:
@@ -124,6 +126,7 @@ def reconstruct(
         "records": len(records),
         "method": method,
         "tables": release.tables.names,
+        "numbers": numbers,
         "status": ends,
         **proofs,
         "variability": spread and spread | {"output": summary},
@@ -136,8 +139,8 @@ def reconstruct(
     report(as_json, facts, lines, warnings)
 
 
-def _proved(release: "Release", records: "Reconstruction", proofs: dict[str, Any]) -> list[str]:
-    if not release.exact and not proofs["certain"] and not proofs["unique_blocks"]:
+def _proved(numbers: str, records: "Reconstruction", proofs: dict[str, Any]) -> list[str]:
+    if numbers == "noisy" and not proofs["certain"] and not proofs["unique_blocks"]:
         return ["The tables are noisy, so no block is proved unique and no record certain."]
     lines = []
     if len(records) and proofs["unique_blocks"] is not None:
@@ -147,9 +150,16 @@ def _proved(release: "Release", records: "Reconstruction", proofs: dict[str, Any
             f"{count_of(proofs['unique_persons'], 'person')} "
             f"({percent(proofs['unique_persons'] / len(records))})."
         )
-    if len(records) and proofs["certain"] is not None:
+    if numbers == "protected" and not proofs["certain"]:
+        lines.append(
+            "No record is certain: the tables count protected records, so even a unique block "
+            "need not hold the true persons."
+        )
+    elif len(records) and proofs["certain"] is not None:
         share = percent(proofs["certain"] / len(records))
         lines.append(f"Certain: {count_of(proofs['certain'], 'record')} ({share}).")
+        if numbers == "bounded":
+            lines.append("These proofs from bounds are sound, but may miss some.")
     return lines
 
 

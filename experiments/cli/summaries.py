@@ -9,7 +9,9 @@ from experiments.studies.ablation import AblationResults
 from experiments.studies.confidence import ConfidenceResults
 from experiments.studies.families import CUMULATIVE
 from experiments.studies.findings import Findings
+from experiments.studies.frontier import FrontierResults
 from experiments.studies.results import Results
+from experiments.studies.study import RAW
 from experiments.wording import count_of
 
 
@@ -22,7 +24,7 @@ def summary_lines(findings: Findings) -> list[str]:
 def _sweep(results: Results) -> list[str]:
     summary, first = results.summary(), results.table.iloc[0]
     rows = [["release", "epsilon", "cell error", *summary["attack"].unique(), "certain"]]
-    for _, attacks in summary.groupby(["defense", "budget"], sort=False, dropna=False):
+    for _, attacks in summary.groupby(["defense", "setting"], sort=False, dropna=False):
         release = attacks.iloc[0]
         rates = map(_percent, [*attacks["match_rate"], attacks["certain_share"].max()])
         rows.append([*_release(release), _number(release["cell_error"]), *rates])
@@ -35,6 +37,7 @@ def _sweep(results: Results) -> list[str]:
         "Certain: the share of persons whose record an attack proves, at the tables' resolution.",
         f"Baseline, from {first['level']} sizes and the region's distribution alone: "
         f"{_percent(first['baseline'])}.",
+        *_unpromised(summary),
     ]
 
 
@@ -73,14 +76,42 @@ def _ablation(results: AblationResults) -> list[str]:
     return [*lines, "Every row is scored at the resolution of all the tables."]
 
 
+@summary_lines.register
+def _frontier(results: FrontierResults) -> list[str]:
+    summary, first = results.summary(), results.table.iloc[0]
+    errors = {"cell_error": "cell error", "population_error": f"{first['level']} error"}
+    rows = [["release", "epsilon", "match rate", "certain", *errors.values(), "withheld"]]
+    for _, row in summary.iterrows():
+        rates = _percent(row["match_rate"]), _percent(row["certain_share"])
+        costs = *(_number(row[name]) for name in errors), _percent(row["withheld_share"])
+        rows.append([*_release(row), *rates, *costs])
+    return [
+        f"Risk ({first['resolution']}) and error for {count_of(first['persons'], 'person')}, "
+        f"mean of {count_of(results.study.trials, 'trial')}:",
+        "",
+        *columns(rows),
+        "",
+        "The match rate is that of the strongest attack on each release. The errors are mean "
+        "absolute",
+        f"errors of a cell and of a populated {first['level']}'s total, with a withheld number "
+        "read as 0.",
+        f"Baseline, from {first['level']} sizes and the region's distribution alone: "
+        f"{_percent(first['baseline'])}.",
+        *_unpromised(summary),
+    ]
+
+
 def _release(row: pd.Series) -> list[str]:
     """A release's name, and its epsilon."""
-    if pd.notna(row["epsilon"]):
-        return [row["defense"], f"{row['epsilon']:.4g}"]
-    return [
-        row["defense"] + (f" (budget {row['budget']:g})" if pd.notna(row["budget"]) else ""),
-        "-",
-    ]
+    name, promised = row["defense"], pd.notna(row["epsilon"])
+    if pd.notna(row["setting"]) and not (promised and row["parameter"] == "epsilon"):
+        name += f" ({row['parameter']} {row['setting']:g})"
+    return [name, f"{row['epsilon']:.4g}" if promised else "-"]
+
+
+def _unpromised(rows: pd.DataFrame) -> list[str]:
+    names = rows.loc[rows["epsilon"].isna() & (rows["defense"] != RAW), "defense"].unique()
+    return [f"No formal guarantee, and so no epsilon: {', '.join(names)}."] if len(names) else []
 
 
 def _percent(rate: float) -> str:

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 # Each is a module of this package, with a STUDY and a function run(study, output, jobs, progress).
 EXPERIMENTS = {
-    "accuracy_vs_epsilon": "Both attacks on raw, Laplace and Gaussian block tables.",
+    "accuracy_vs_epsilon": "Both attacks on raw, Laplace, Gaussian and TopDown block tables.",
     "confidence": "Precision of the most confident records, and whether confidence is calibrated.",
+    "frontier": "Risk against error, for every defense over the range of its parameter.",
     "table_ablation": "Match rate and certainty as tables are added, and as each is left out.",
 }
 
@@ -39,7 +40,7 @@ def sweep(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Attack raw and noisy releases over a range of epsilon, and plot the match rates."""
+    """Attack raw and defended releases over a range of settings, and plot the match rates."""
     run("accuracy_vs_epsilon", study, output, people, blocks, seed, trials, jobs, as_json)
 
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from censuslab import InputError, Reconstruction, Release, Resolution, Status
 from censuslab.files.values import identifier, padded
-from experiments.evidence.cells import TableCounts, telling_cells
+from experiments.evidence.cells import Numbers, TableCounts, kind_of_numbers, telling_cells
 from experiments.evidence.words import name_codes
 from experiments.scoring.classes import counted, tables_resolution
 
 if TYPE_CHECKING:
     from attack import Explanation
 
-Verdict = Literal["unique", "ambiguous", "noisy", "timed_out"]
+Verdict = Literal["unique", "ambiguous", "bounded", "protected", "noisy", "timed_out"]
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,17 @@ class RecordClass:
 @dataclass(frozen=True)
 class Evidence:
     """One `block`, which is an area of `level`. `counts_everybody` is false if there are kinds of
-    person that no table counts: the verdict says nothing of those."""
+    person that no table counts: the verdict says nothing of those.
+
+    `numbers` says what kind of numbers the tables hold. `unique` says that they are proved to have
+    one solution, which for protected tables need not be the true persons.
+    """
 
     block: str
     level: str
     verdict: Verdict
+    numbers: Numbers
+    unique: bool
     status: str
     counts_everybody: bool
     tables: tuple[TableCounts, ...]
@@ -89,6 +95,8 @@ def explain(
         block,
         level.name,
         _verdict(found, status),
+        kind_of_numbers(release),
+        found.unique,
         status.label,
         bool(counted(release.schema, release).all()),
         telling_cells(found.tables),
@@ -97,10 +105,13 @@ def explain(
 
 
 def _verdict(found: "Explanation", status: Status) -> Verdict:
-    if not found.tables.exact:
-        return "noisy"
+    numbers = kind_of_numbers(found.tables)
+    if numbers == "protected":
+        return numbers
     if found.unique:
         return "unique"
+    if numbers != "exact":
+        return numbers
     if found.other is not None:
         return "ambiguous"
     # With every record certain, another solution can only add persons. Otherwise one was sought.

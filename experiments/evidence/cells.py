@@ -7,17 +7,21 @@ so there they are the counts that stand clear of the noise.
 import math
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 
 from censuslab import (
     MISSING,
+    CellKeyNoise,
     DiscreteGaussian,
     DiscreteLaplace,
     Exact,
     NoiseLaw,
     Release,
+    Rounded,
     Schema,
+    Suppressed,
     Table,
 )
 from experiments.evidence.words import name_codes
@@ -25,6 +29,8 @@ from experiments.evidence.words import name_codes
 # Noise alone lifts about one empty cell in this many to the count from which cells are shown.
 FALSE_ALARMS = 200
 _NORMAL_QUANTILE = 2.576
+
+Numbers = Literal["exact", "protected", "bounded", "noisy"]
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,17 @@ class TableCounts:
     cells: tuple[Count, ...]
 
 
+def kind_of_numbers(release: Release) -> Numbers:
+    """Whether the tables count the true persons exactly, count protected ones exactly, put bounds
+    on some true counts, or rule nothing out."""
+    if release.consistent:
+        return "exact" if release.exact else "protected"
+    bounded = (
+        isinstance(law, Rounded | CellKeyNoise | Suppressed) for law in release.noise.values()
+    )
+    return "bounded" if any(bounded) else "noisy"
+
+
 def telling_cells(release: Release) -> tuple[TableCounts, ...]:
     """The tables of a release for a single block, from the finest level to the coarsest."""
     found = []
@@ -56,17 +73,19 @@ def telling_cells(release: Release) -> tuple[TableCounts, ...]:
         area = str(release.areas(level).ids[0])
         for table in layout.tables:
             # A table's only cell, such as the total, is of interest however noisy it is.
-            lone = len(table.cells) == 1 and not isinstance(release.noise[table.name], Exact)
-            least = _least(release.noise[table.name])
+            law = release.noise[table.name]
+            lone = len(table.cells) == 1 and not isinstance(law, Exact)
+            least, apart = _least(law), isinstance(law, Rounded | CellKeyNoise)
             withheld = {c.name for c in table.cells if not c.parts and count[c.name] == MISSING}
             labels = _labels(table)
             cells = tuple(
                 Count(cell.name, labels[cell.name], count[cell.name])
                 for cell in table.cells
                 # A subtotal adds to its leaves only where one of them is withheld, and then even
-                # its zero is news.
+                # its zero is news, or where it was changed apart from them.
                 if (count[cell.name] >= (MISSING + 1 if lone else least) and not cell.parts)
                 or (count[cell.name] != MISSING and withheld.intersection(cell.parts))
+                or (apart and count[cell.name] >= least)
             )
             title = (table.title or _title(release.schema, table)).replace("_", " ")
             found.append(TableCounts(table.name, title, level, area, least, len(withheld), cells))

@@ -42,8 +42,8 @@ def top_k(table: pd.DataFrame, overall: pd.DataFrame) -> Figure:
     width = max(PAGE_WIDTH, 2.8 * len(defenses))
     figure = Figure((width, 1.3 + 2.9 * len(attacks)), layout="constrained")
     grid = figure.subplots(len(attacks), len(defenses), sharex=True, sharey=True, squeeze=False)
-    budgets = sorted(overall["budget"].dropna().unique(), reverse=True)
-    colours = dict(zip(budgets, cycle(COLOURS)))
+    settings = sorted(overall["setting"].dropna().unique(), reverse=True)
+    colours = dict(zip(settings, cycle(COLOURS)))
     floor = (
         np.floor(10 * min([0.8, *table[["low", "precision", "confidence"]].min().dropna()])) / 10
     )
@@ -52,7 +52,7 @@ def top_k(table: pd.DataFrame, overall: pd.DataFrame) -> Figure:
             runs = overall[(overall["attack"] == attack) & overall["defense"].isin([RAW, defense])]
             ends = []
             for _, run in runs.iterrows():
-                colour = INK if run["defense"] == RAW else colours.get(run["budget"], COLOURS[1])
+                colour = INK if run["defense"] == RAW else colours.get(run["setting"], COLOURS[1])
                 if len(rows := _rows_of(table, run)):
                     _precision_curve(axis, rows, colour)
                     ends.append((rows["precision"].iloc[-1], _level(run), colour))
@@ -92,7 +92,7 @@ def reliability_diagram(table: pd.DataFrame, overall: pd.DataFrame) -> Figure:
     for i, (axis, (_, run)) in enumerate(zip(axes, overall.iterrows(), strict=False)):
         _reliability_panel(axis, _rows_of(table, run), run, colours[run["defense"]])
         name = "Raw tables" if run["defense"] == RAW else display(run["defense"])
-        level = f", {_level(run)}" if run[["epsilon", "budget"]].notna().any() else ""
+        level = f", {_level(run)}" if run[["epsilon", "setting"]].notna().any() else ""
         attack = f" ({run['attack']})" if overall["attack"].nunique() > 1 else ""
         axis.set_title(name + level + attack)
         if i % columns == 0:
@@ -151,15 +151,15 @@ def _reliability_panel(axis: Axes, bins: pd.DataFrame, run: pd.Series, colour: s
 
 
 def _rows_of(table: pd.DataFrame, run: pd.Series) -> pd.DataFrame:
-    budget = table["budget"].isna() if pd.isna(run["budget"]) else table["budget"] == run["budget"]
-    return table[budget & (table["defense"] == run["defense"]) & (table["attack"] == run["attack"])]
+    own = table["setting"].isna() if pd.isna(run["setting"]) else table["setting"] == run["setting"]
+    return table[own & (table["defense"] == run["defense"]) & (table["attack"] == run["attack"])]
 
 
 def _level(run: pd.Series) -> str:
     """How much noise a run had, as far as its release says."""
     if pd.notna(run["epsilon"]):
         return f"ε = {run['epsilon']:.4g}"
-    return f"budget {run['budget']:g}" if pd.notna(run["budget"]) else run["defense"]
+    return f"{run['parameter']} {run['setting']:g}" if pd.notna(run["setting"]) else run["defense"]
 
 
 def _note(overall: pd.DataFrame, start: str) -> str:

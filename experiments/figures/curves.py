@@ -1,7 +1,8 @@
 """Match rate and table error against epsilon, drawn from the rows of results.csv.
 
 Colour and marker tell defenses apart, and dashes tell attacks apart. A release stands at the
-epsilon of its own guarantee. One without a guarantee has no place on that axis: it is a level line.
+epsilon of its own guarantee. One without a guarantee has no place on that axis: it is a level line
+or, if it is swept, has an axis of its own in a figure of its own.
 """
 
 from itertools import cycle
@@ -14,9 +15,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FixedLocator, LogLocator, PercentFormatter
 
 from experiments.figures.style import (
+    BASELINE,
     COLOURS,
     GREY,
     INK,
@@ -25,24 +27,21 @@ from experiments.figures.style import (
     add_legend,
     add_note,
     display,
+    interval_note,
+    plain_ticks,
     resolution_title,
     styled,
 )
 from experiments.scoring.areas import SIZE_CLASSES
-from experiments.scoring.guarantees import shared_terms
+from experiments.scoring.guarantees import off_axis, shared_terms
 from experiments.scoring.intervals import over_trials
 from experiments.studies.study import RAW
-from experiments.wording import count_of
+from experiments.wording import count_of, parameter_name
 
 _DASHES = ("-", (0, (4, 1.6)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
 _MARKERS = "os^Dv"
-_BASELINE: dict[str, Any] = {
-    "facecolor": (0.5, 0.5, 0.5, 0.14),
-    "edgecolor": INK,
-    "linewidth": 0.9,
-    "linestyle": ":",
-}
-_PLAIN_NUMBER = "{:g}".format
+_BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
+_RELEASE = ["defense", "setting", "trial"]
 
 
 @styled
@@ -56,7 +55,7 @@ def match_rate(table: pd.DataFrame) -> Figure:
         _rates(axis, rows, table)
         axis.set_title(resolution_title(rows))
     axes[0].set_ylabel("Match rate")
-    _finish_rates(figure, table)
+    _finish_rates(figure, table, *_notes(table))
     return figure
 
 
@@ -76,14 +75,14 @@ def match_rate_by_size(table: pd.DataFrame) -> Figure:
     for top, size in zip(grid[0], sizes, strict=True):
         first = inhabited[inhabited["block_size"] == size].iloc[0]
         top.set_title(f"{size} persons\n{count_of(first['blocks'], first['level'])}", fontsize=8.5)
-    _finish_rates(figure, table)
+    _finish_rates(figure, table, *_notes(table))
     return figure
 
 
 @styled
 def table_error(table: pd.DataFrame) -> Figure:
     """The mean absolute error of a published cell, and of a total, against epsilon."""
-    releases = table[table["defense"] != RAW].drop_duplicates(["defense", "budget", "trial"])
+    releases = table[(table["defense"] != RAW) & ~off_axis(table)].drop_duplicates(_RELEASE)
     titles = {
         "cell_error": "A cell",
         "subtotal_error": "A subtotal",
@@ -95,27 +94,61 @@ def table_error(table: pd.DataFrame) -> Figure:
     for axis, column in zip(axes, columns, strict=True):
         axis.set_yscale("symlog", linthresh=0.01, linscale=0.5)
         for defense, rows in releases.groupby("defense", sort=False):
-            points = over_trials(rows, column, ["budget"])
+            points = over_trials(rows, column, ["setting"])
             _series(axis, points, _defense_looks(table)[defense] | {"clip_on": False})
         _epsilon_axis(axis, table)
         axis.set_title(titles[column])
     axes[0].set_ylabel("Mean absolute error (persons)")
     axes[0].set_ylim(0, 2 * max([0.5, *releases[columns].max().dropna()]))
-    axes[0].yaxis.set_major_formatter(FuncFormatter(lambda y, _: _PLAIN_NUMBER(y)))
+    plain_ticks(axes[0].yaxis)
     add_legend(figure, _defense_keys(table)[1:])
     scale = (
-        "Means over all published numbers, empty areas included; the scale is linear below 0.01."
+        "Means over all numbers, with empty areas, and withheld numbers as 0. "
+        "The scale is linear below 0.01."
     )
     add_note(figure, " ".join([scale, *_notes(table)]))
     return figure
 
 
+@styled
+def by_parameter(table: pd.DataFrame) -> Figure:
+    """Match rate and error of each swept defense without a guarantee, against its own parameter."""
+    lead = table[
+        (table["block_size"] == "all") & (table["resolution"] == table["resolution"].iloc[0])
+    ]
+    raw, swept = lead[lead["defense"] == RAW], lead[off_axis(lead)]
+    panels = swept.groupby("defense", sort=False)
+    figure = Figure((max(PAGE_WIDTH, 1.8 * panels.ngroups), 5.2), layout="constrained")
+    grid = figure.subplots(2, panels.ngroups, sharex="col", sharey="row", squeeze=False)
+    for (risk, error), (defense, rows) in zip(grid.T, panels, strict=True):
+        _rates(risk, raw, raw)
+        look = _defense_looks(table)[defense]
+        for attack, series in rows.groupby("attack", sort=False):
+            points = over_trials(series, "match_rate", ["setting"])
+            _curve(risk, points, "setting", look | _attack_looks(table)[attack])
+        points = over_trials(rows.drop_duplicates(_RELEASE), "cell_error", ["setting"])
+        _curve(error, points, "setting", look)
+        risk.set_title(f"{display(defense)} (no guarantee)")
+        values = points["setting"]
+        error.set_xscale("log" if 0 < 20 * values.min() < values.max() else "linear")
+        error.set_xlabel(parameter_name(rows["parameter"].iloc[0]))
+        error.xaxis.set_major_locator(FixedLocator(values.tolist(), nbins=8))
+        plain_ticks(error.xaxis)
+    grid[0, 0].set_ylabel(f"Match rate\n{resolution_title(lead)}")
+    grid[1, 0].set(ylabel="Mean absolute error\nof a cell (persons)", ylim=(0, None))
+    bands = interval_note("Bands", table["trial"].nunique())
+    _finish_rates(figure, pd.concat([raw, swept]), bands, "A withheld cell is read as 0.")
+    return figure
+
+
 def _rates(axis: Axes, rows: pd.DataFrame, table: pd.DataFrame, scale: float = 1) -> None:
     """One panel: the baseline, and each attack on each defense."""
-    axis.axhspan(-1, rows["baseline"].max(), -0.1, 1.1, **_BASELINE, zorder=0.8)
-    for (defense, attack), series in rows.groupby(["defense", "attack"], sort=False):
+    axis.axhspan(-1, rows["baseline"].max(), -0.1, 1.1, **BASELINE, zorder=0.8)
+    for (defense, attack), series in rows[~off_axis(rows)].groupby(
+        ["defense", "attack"], sort=False
+    ):
         look = _defense_looks(table)[defense] | _attack_looks(table)[attack]
-        points = over_trials(series, "match_rate", ["budget"])
+        points = over_trials(series, "match_rate", ["setting"])
         _series(axis, points, look | {"markersize": 3.8 * scale, "linewidth": 1.4 * scale})
     _epsilon_axis(axis, table)
     axis.set_ylim(0, 1.02)
@@ -123,26 +156,22 @@ def _rates(axis: Axes, rows: pd.DataFrame, table: pd.DataFrame, scale: float = 1
 
 
 def _series(axis: Axes, points: pd.DataFrame, look: dict[str, Any]) -> None:
-    colour = look["color"]
-    band: dict[str, Any] = {"color": colour, "alpha": 0.18, "linewidth": 0}
     placed = _on_axis(points)
-    levels = points[~placed]
-    for point in levels.itertuples():
+    for point in points[~placed].itertuples():
         line = axis.axhline(point.mean, **look, zorder=1.9)
         line.set_marker("")
-        if len(levels) > 1:
-            # Many bands would hide each other, and a label inside would seem to claim an epsilon.
-            line.set_linewidth(0.6)
-            where, text = axis.get_yaxis_transform(), f"{point.budget:g}"
-            axis.text(1.01, point.mean, text, transform=where, va="center", size=6, color=colour)
-        elif np.isfinite(point.low):
-            axis.axhspan(point.low, point.high, **band)
-    curve = points[placed].sort_values("epsilon")
+        if np.isfinite(point.low):
+            axis.axhspan(point.low, point.high, color=look["color"], **_BAND)
+    _curve(axis, points[placed], "epsilon", look)
+
+
+def _curve(axis: Axes, points: pd.DataFrame, along: str, look: dict[str, Any]) -> None:
+    curve, colour = points.sort_values(along), look["color"]
     if len(curve):
-        axis.plot(curve["epsilon"], curve["mean"], **look)
-        axis.fill_between(curve["epsilon"], curve["low"], curve["high"], **band)
+        axis.plot(curve[along], curve["mean"], **look)
+        axis.fill_between(curve[along], curve["low"], curve["high"], color=colour, **_BAND)
     if len(curve) == 1:
-        axis.vlines(curve["epsilon"], curve["low"], curve["high"], color=colour, linewidth=0.8)
+        axis.vlines(curve[along], curve["low"], curve["high"], color=colour, linewidth=0.8)
 
 
 def _on_axis(rows: pd.DataFrame) -> pd.Series:
@@ -159,8 +188,7 @@ def _epsilon_axis(axis: Axes, table: pd.DataFrame) -> None:
     axis.label_outer()
     steps = (1,) if high > 100 * low else (1, 3) if high > 12 * low else (1, 2, 3, 5, 7)
     axis.xaxis.set_major_locator(LogLocator(subs=steps, numticks=8))
-    axis.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _PLAIN_NUMBER(x)))
-    axis.xaxis.set_minor_formatter(NullFormatter())
+    plain_ticks(axis.xaxis)
 
 
 def _defense_looks(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
@@ -184,25 +212,25 @@ def _defense_keys(table: pd.DataFrame) -> list[Artist]:
     for defense, look in _defense_looks(table).items():
         if _on_axis(table[table["defense"] == defense]).any():
             keys.append(Line2D([], [], **look, markersize=5, label=display(defense)))
-        else:
+        elif not off_axis(table[table["defense"] == defense]).any():
             remark = "tables" if defense == RAW else "(no guarantee)"
-            keys.append(Line2D([], [], color=look["color"], label=f"{defense} {remark}"))
+            keys.append(Line2D([], [], color=look["color"], label=f"{display(defense)} {remark}"))
     return keys
 
 
-def _finish_rates(figure: Figure, table: pd.DataFrame) -> None:
+def _finish_rates(figure: Figure, table: pd.DataFrame, *remarks: str) -> None:
     attacks = [
         Line2D([], [], color=GREY, marker="o", label=f"{attack} attack", **look)
         for attack, look in _attack_looks(table).items()
     ]
-    add_legend(figure, [*_defense_keys(table), *attacks, Patch(**_BASELINE, label="baseline")])
+    add_legend(figure, [*_defense_keys(table), *attacks, Patch(**BASELINE, label="baseline")])
     first = table.iloc[0]
     fields = first["scored_on"].replace(" ", ", ") if pd.notna(first["scored_on"]) else ""
     notes = [
         f"{count_of(first['persons'], 'person')}, matched within each {first['level']} on "
         f"{fields or 'no attribute'}.",
         f"Baseline: the best guess from true {first['level']} sizes and the region's distribution.",
-        *_notes(table),
+        *remarks,
     ]
     if table["timed_out_blocks"].sum():
         notes.append(TIMED_OUT)
@@ -211,15 +239,14 @@ def _finish_rates(figure: Figure, table: pd.DataFrame) -> None:
 
 def _notes(table: pd.DataFrame) -> list[str]:
     """What the bands are, and what epsilon means."""
-    trials = table["trial"].nunique()
-    bands = f"Bands: 95% t intervals for the mean of {trials} trials on this one population."
-    notes = [bands if trials > 1 else "One trial, so no intervals."]
+    notes = [interval_note("Bands", table["trial"].nunique())]
     if terms := shared_terms(table):
         notes.append(
             f"Smaller ε means more noise; it holds for {terms[0]} neighbours at δ = {terms[1]:g}."
         )
-    if table["budget"][~_on_axis(table)].nunique() > 1:
-        notes.append("Thin level lines have no bands; the number beside each is its budget.")
+    if len(elsewhere := table.loc[off_axis(table), "defense"].unique()):
+        names = ", ".join(map(display, elsewhere))
+        notes.append(f"Without a guarantee, and drawn by their own parameters elsewhere: {names}.")
     for invariants, rows in table.groupby("invariants", sort=False):
         notes.append(
             f"Not protected by {' or '.join(map(display, rows['defense'].unique()))}: {invariants}."

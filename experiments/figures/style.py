@@ -7,14 +7,23 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 INK, GREY = "#222222", "#8C8C8C"
 PAGE_WIDTH = 7.2
+BASELINE: dict[str, Any] = {
+    "facecolor": (0.5, 0.5, 0.5, 0.14),
+    "edgecolor": INK,
+    "linewidth": 0.9,
+    "linestyle": ":",
+}
 TIMED_OUT = "SOME BLOCKS TIMED OUT: these rates understate the risk."
 
+_NAMES = {"laplace": "Laplace", "gaussian": "Gaussian", "topdown": "TopDown", "cellkey": "cell key"}
 _TITLES = {"tables": "At the tables' resolution", "binned": "Binned", "exact": "Exact"}
 
 _RC: dict[Any, Any] = {
@@ -46,7 +55,13 @@ styled = mpl.rc_context(_RC)
 
 def display(label: str) -> str:
     """A defense's label as a paper would print it."""
-    return label.title() if label in ("laplace", "gaussian") else label
+    return _NAMES.get(label, label)
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Numbers as 0.1 and 10, also on a logarithmic axis."""
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def resolution_title(rows: pd.DataFrame) -> str:
@@ -56,11 +71,17 @@ def resolution_title(rows: pd.DataFrame) -> str:
     return f"{_TITLES[first['resolution']]} {first['binned']}"
 
 
-def add_legend(figure: Figure, keys: list[Artist]) -> None:
+def interval_note(marks: str, trials: int) -> str:
+    if trials == 1:
+        return "One trial, so no intervals."
+    return f"{marks}: 95% t intervals for the mean of {trials} trials on this one population."
+
+
+def add_legend(figure: Figure, keys: list[Artist], most_columns: int = 100) -> None:
     if keys:
         letters = sum(len(str(key.get_label())) + 7 for key in keys)
         rows = -(-letters // int(14.5 * figure.get_figwidth()))
-        columns = -(-len(keys) // rows)
+        columns = min(-(-len(keys) // rows), most_columns)
         figure.legend(
             handles=keys,
             loc="outside upper center",

@@ -5,6 +5,11 @@ import pandas as pd
 from censuslab import InputError
 
 
+def off_axis(table: pd.DataFrame) -> pd.Series:
+    """The rows of defenses that are swept and guarantee nothing: they need an axis of their own."""
+    return table["setting"].notna() & table["epsilon"].isna()
+
+
 def shared_terms(table: pd.DataFrame) -> tuple[str, float] | None:
     """The neighbour relation and the delta under which every epsilon in the table holds.
 

@@ -18,12 +18,13 @@ def over_trials(table: pd.DataFrame, column: str, keys: list[str]) -> pd.DataFra
     groups = table.groupby(keys, sort=False, dropna=False)
     values = groups[column].agg(["mean", "sem", "count"])
     margin = values["sem"] * stdtrit(np.maximum(values["count"] - 1, 1), 0.975)
-    ceiling = None if column.endswith("_error") else 1
+    floor = None if column.endswith("_bias") else 0
+    ceiling = None if column.endswith(("_error", "_rmse", "_bias")) else 1
     return pd.DataFrame(
         {
             "epsilon": groups["epsilon"].max(),
             "mean": values["mean"],
-            "low": (values["mean"] - margin).clip(lower=0),
+            "low": (values["mean"] - margin).clip(lower=floor),
             "high": (values["mean"] + margin).clip(upper=ceiling),
         }
     ).reset_index()

@@ -1,4 +1,4 @@
-"""What a defense costs: the mean absolute difference between published and true counts."""
+"""What a defense costs in a sweep: the mean absolute error of its published counts."""
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from censuslab import MISSING, InputError, Release
 def table_errors(release: Release, exact: Release) -> dict[str, float | None]:
     """The error of a leaf cell, of a subtotal, and of the finest areas' total population.
 
-    Each is a mean over every published number, those of empty blocks included, or None if there is
-    none. The total is the first cell that counts everybody once.
+    Each is a mean over every number, those of empty blocks included, or None if there is none. A
+    withheld number is read as 0. The total is the first cell that counts everybody once.
     """
     if release.tables != exact.tables or not np.array_equal(
         release.geography.blocks, exact.geography.blocks
@@ -18,9 +18,9 @@ def table_errors(release: Release, exact: Release) -> dict[str, float | None]:
     cells, subtotals, totals = [], [], []
     size = exact.schema.size
     for level, layout in exact.tables.layouts.items():
-        published = release.counts[level] != MISSING
-        errors = np.abs(release.counts[level] - exact.counts[level])
-        sums = np.stack([errors.sum(0, np.int64, where=published), published.sum(0)], axis=1)
+        counts = release.counts[level]
+        errors = np.abs(np.where(counts == MISSING, 0, counts) - exact.counts[level])
+        sums = np.stack(np.broadcast_arrays(errors.sum(0, np.int64), len(counts)), axis=1)
         everybody = (np.diff(layout.weights.indptr) == size) & (layout.weights.sum(axis=1) == size)
         cells.append(sums[layout.is_leaf])
         subtotals.append(sums[~layout.is_leaf])

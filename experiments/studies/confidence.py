@@ -28,14 +28,14 @@ from experiments.studies.trials import Trial, describe_guarantee, settings, stag
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_KEYS = {name: COLUMNS[name] for name in ("defense", "budget", "epsilon", "attack")}
+_KEYS = {name: COLUMNS[name] for name in ("defense", "parameter", "setting", "epsilon", "attack")}
 _INTERVAL = {
     "low": "The lower end of the precision's 95% interval; empty under five blocks.",
     "high": "Its upper end.",
 }
 OVERALL = Sheet(
     "confidence.csv",
-    "has one row for each defense, budget and attack. Counts of records are sums over the trials. "
+    "has one row for each defense, setting and attack. Counts of records are sums over the trials. "
     "A record is right at the tables' resolution, counting copies.",
     _KEYS
     | {
@@ -54,7 +54,7 @@ OVERALL = Sheet(
 )
 TOP_K = Sheet(
     "confidence_top_k.csv",
-    "has one row for each defense, budget, attack and k. Certain records are the most confident.",
+    "has one row for each defense, setting, attack and k. Certain records are the most confident.",
     _KEYS
     | {
         "k": "Records for each trial: the k x trials most confident of all trials are taken.",
@@ -65,7 +65,7 @@ TOP_K = Sheet(
 )
 RELIABILITY = Sheet(
     "confidence_reliability.csv",
-    "has one row for each defense, budget, attack and bin that holds records that are not certain.",
+    "has one row for each defense, setting, attack and bin of the records that are not certain.",
     _KEYS
     | {
         "bin_from": "The lowest confidence in the bin.",
@@ -182,8 +182,7 @@ def _mark(trial: Trial[ConfidenceStudy]) -> list[_Marked]:
             raise InputError(f"{entry.label} gives its records no confidence; use bayes")
         aligned = align(records, population, release)
         facts = describe_guarantee(release) | {
-            "defense": trial.setting.entry.label,
-            "budget": trial.setting.budget,
+            **trial.setting.columns(),
             "attack": entry.label,
             "persons": int(counted(population.schema, release)[population.point].sum()),
             "level": aligned.level.name,
@@ -223,5 +222,5 @@ def _pool(runs: tuple[_Marked, ...], seed: int) -> tuple[list[dict[str, Any]], .
 
 
 def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
-    rates = frame.select_dtypes(float).columns.difference(["budget", "epsilon", "delta"])
-    return frame.astype({"budget": float, "epsilon": float}).round(dict.fromkeys(rates, 6))
+    rates = frame.select_dtypes(float).columns.difference(["setting", "epsilon", "delta"])
+    return frame.astype({"setting": float, "epsilon": float}).round(dict.fromkeys(rates, 6))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from experiments.scoring.caveats import unfinished
+from experiments.scoring.guarantees import off_axis
 from experiments.scoring.intervals import over_trials
 from experiments.scoring.scores import RATES
 from experiments.studies.example import Example
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 COLUMNS = {
     "defense": "The defense's label; `raw` is the release without one.",
-    "budget": "The epsilon that the defense was asked for; empty if it is not swept.",
+    "parameter": "The defense's option that is swept, such as `epsilon` or `rate`; empty if none.",
+    "setting": "The value that it was given.",
     "epsilon": "The epsilon that the release itself guarantees; empty without a guarantee.",
     "attack": "The attack's label.",
     "trial": "The trial's number, from 1. Trials share the population and redraw everything else.",
@@ -37,7 +39,8 @@ COLUMNS = {
     "false_certain": "Records marked as certain that are wrong.",
     "timed_out_blocks": "Blocks of any size that ran out of time. Above 0, risk is understated.",
     "infeasible_blocks": "Blocks of any size for which the attack found no records that fit.",
-    "cell_error": "Mean absolute error of the release's leaf cells, empty blocks included.",
+    "cell_error": "Mean absolute error of the release's leaf cells, empty blocks included. A "
+    "withheld cell is read as 0.",
     "subtotal_error": "The same for the cells that are sums of leaves.",
     "total_error": "The same for a block's total population; empty if no cell gives it.",
     "delta": "The guarantee's delta.",
@@ -50,7 +53,7 @@ COLUMNS = {
 }
 _CURVES = ("match_rate", "match_rate_by_size", "table_error")
 _ROWS = (
-    "has one row for each defense, budget, attack, trial, resolution and block size. Rates run "
+    "has one row for each defense, setting, attack, trial, resolution and block size. Rates run "
     "from 0 to 1, and are empty where nobody is under them."
 )
 _FILES = Files(
@@ -68,7 +71,7 @@ class Results(Findings):
 
     @property
     def files(self) -> Files:
-        return sweep_files(self.example is not None)
+        return sweep_files(self.example is not None, bool(off_axis(self.table).any()))
 
     def frames(self) -> tuple[pd.DataFrame, ...]:
         return (self.table,)
@@ -77,9 +80,10 @@ class Results(Findings):
         """Each attack's mean match rate on each release, at the leading resolution."""
         table = self.table[self.table["block_size"] == "all"]
         lead = table[table["resolution"] == table["resolution"].iloc[0]]
-        keys = ["defense", "budget", "attack"]
+        keys = ["defense", "setting", "attack"]
         means = over_trials(lead, "match_rate", keys)
         shared = lead.groupby(keys, sort=False, dropna=False).agg(
+            parameter=("parameter", "first"),
             resolution=("resolution", "first"),
             baseline=("baseline", "mean"),
             certain_share=("certain_share", "mean"),
@@ -90,7 +94,7 @@ class Results(Findings):
         )
 
     def warnings(self) -> list[str]:
-        runs = self.table.drop_duplicates(["defense", "budget", "attack", "trial"])
+        runs = self.table.drop_duplicates(["defense", "setting", "attack", "trial"])
         ends = {status: runs[f"{status}_blocks"].sum() for status in ("timed_out", "infeasible")}
         return [f"Over all trials, {warning}" for warning in unfinished(ends)]
 
@@ -98,20 +102,23 @@ class Results(Findings):
         from experiments import figures
 
         drawn = {name: getattr(figures, name)(self.table) for name in _CURVES}
+        if off_axis(self.table).any():
+            drawn["by_parameter"] = figures.by_parameter(self.table)
         if self.example is not None:
             drawn["example_block"] = figures.example_block(self.example)
         return drawn
 
 
-def sweep_files(with_example: bool) -> Files:
-    return _FILES._replace(figures=(*_CURVES, "example_block")) if with_example else _FILES
+def sweep_files(with_example: bool, with_parameters: bool = False) -> Files:
+    extras = ["by_parameter"] * with_parameters + ["example_block"] * with_example
+    return _FILES._replace(figures=(*_CURVES, *extras))
 
 
 def tidy(rows: list[dict[str, object]]) -> pd.DataFrame:
     """The rows as a table, without the size classes that hold nobody."""
     measures = [*RATES, "certain_share", "cell_error", "subtotal_error", "total_error"]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(
-        dict.fromkeys([*measures, "budget", "epsilon", "delta", "rho"], float)
+        dict.fromkeys([*measures, "setting", "epsilon", "delta", "rho"], float)
         | dict.fromkeys(
             ["certain", "false_certain", "timed_out_blocks", "infeasible_blocks"], "Int64"
         )

@@ -39,6 +39,7 @@ def rehearse(study: Design, trials: Sequence[Trial]) -> None:
         attack_of(study, entry)
     first_trials: dict[str, Trial] = {}
     for trial in trials:
+        trial.setting.defense()
         first_trials.setdefault(trial.setting.entry.label, trial)
     guarantees = [
         {"defense": label} | describe_guarantee(trial.release())

@@ -1,11 +1,13 @@
 """What an experiment compares, as a user writes it in a TOML file or builds it in Python."""
 
+import math
 import os
 import platform
 import tomllib
 from collections import Counter
 from collections.abc import Callable
 from importlib.metadata import version
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -87,9 +89,30 @@ class Entry(_Settings):
 
 
 class DefenseEntry(Entry):
-    """`epsilons` replaces the study's for this defense."""
+    """`epsilons` replaces the study's for this defense.
+
+    `vary` sweeps any other of its numeric options instead, as in `{"rate": [0.05, 0.5]}`.
+    """
 
     epsilons: Epsilons | None = None
+    vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] | None = None
+
+    @model_validator(mode="after")
+    def _one_parameter(self) -> Self:
+        if self.vary is None:
+            return self
+        if len(self.vary) != 1 or self.epsilons:
+            raise ValueError("vary takes exactly one parameter, and does not go with epsilons")
+        [(parameter, values)] = self.vary.items()
+        if parameter in self.options:
+            raise ValueError(f"{parameter} is both in options and in vary")
+        for value in values:
+            if isinstance(value, bool) or not (isinstance(value, Real) and math.isfinite(value)):
+                raise ValueError(
+                    f"vary takes numbers, not {value!r}; for other values of {parameter}, list the "
+                    "defense once for each, with a label and options"
+                )
+        return self
 
 
 class Design(_Settings):
@@ -155,10 +178,12 @@ class Design(_Settings):
 
 
 class DefendedDesign(Design):
-    """Each attack on the raw release and on each defense, at each epsilon, `trials` times."""
+    """Each attack on the raw release and on each defense, at each setting, `trials` times."""
 
     epsilons: Epsilons = EPSILONS
-    defenses: tuple[DefenseEntry, ...] = Field(("laplace", "gaussian"), validate_default=True)
+    defenses: tuple[DefenseEntry, ...] = Field(
+        ("laplace", "gaussian", "topdown"), validate_default=True
+    )
 
     @model_validator(mode="after")
     def _distinct_defenses(self) -> Self:

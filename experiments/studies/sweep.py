@@ -1,4 +1,4 @@
-"""Run a study: every attack on the raw release and on every defense, at every epsilon."""
+"""Run a study: every attack on the raw release and on every defense, at every setting."""
 
 import math
 from pathlib import Path
@@ -35,7 +35,7 @@ def sweep(
     if not isinstance(study, Study):
         study = Study() if study is None else Study.read(study)
     workers = worker_count(jobs)
-    sweep_files(study.population.file is None).check(output)
+    sweep_files(study.population.file is None, with_parameters=True).check(output)
     population = population_of(study)
     # A user's persons are confidential, and never drawn.
     block = None if study.population.file else choose_block(population)

@@ -1,6 +1,6 @@
 """One trial: publish once under one defense, run each attack on that release, and score it.
 
-A trial's random streams depend on the study's seed and on its own labels, budget and number alone.
+A trial's random streams depend on the study's seed and on its own labels, setting and number alone.
 So it gives the same result in any worker, whatever else the study holds. Defenses and attacks get
 copies, since a user's may well work in place.
 """
@@ -24,7 +24,7 @@ from censuslab import (
     tabulate,
 )
 from defense import publish
-from experiments.plugins import make_attack, make_defense, takes_epsilon
+from experiments.plugins import defense_options, make_attack, make_defense
 from experiments.scoring.claims import Proofs
 from experiments.scoring.classes import has_bins
 from experiments.scoring.scores import score
@@ -32,23 +32,27 @@ from experiments.scoring.table_error import table_errors
 from experiments.studies.example import View, line_up
 from experiments.studies.study import RAW, DefendedDesign, DefenseEntry, Design, Entry, Study
 
-_FIXED_BUDGETS = {"epsilon", "rho", "scale", "sigma"}
+_FIXED_BUDGETS = {"epsilon", "rho", "scale", "sigma", "preset"}
 
 AnyDesign = TypeVar("AnyDesign", bound=Design)
 
 
 class Setting(NamedTuple):
-    """A defense, and the epsilon that it is asked for if it is swept."""
+    """A defense and, if it is swept, the `value` that it is given for a `parameter`."""
 
     entry: DefenseEntry
-    budget: float | None
+    parameter: str | None = None
+    value: float | None = None
 
     def defense(self) -> Defense:
-        epsilon = {} if self.budget is None else {"epsilon": self.budget}
-        return make_defense(self.entry.name, self.entry.options | epsilon)
+        swept = {} if self.parameter is None else {self.parameter: self.value}
+        return make_defense(self.entry.name, self.entry.options | swept)
+
+    def columns(self) -> dict[str, Any]:
+        return {"defense": self.entry.label, "parameter": self.parameter, "setting": self.value}
 
 
-NO_DEFENSE = Setting(DefenseEntry(name="none", label=RAW), None)
+NO_DEFENSE = Setting(DefenseEntry(name="none", label=RAW))
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Trial(Generic[AnyDesign]):
         return attack_of(self.study, entry)(replace(release, counts=deepcopy(release.counts)), rng)
 
     def seed(self, *stage: str) -> int:
-        trial = (self.setting.entry.label, self.setting.budget, self.number)
+        trial = (self.setting.entry.label, self.setting.value, self.number)
         return stage_seed(self.study.seed, *stage, *trial)
 
 
@@ -88,15 +92,23 @@ def stage_seed(seed: int, *stage: object) -> int:
 
 
 def settings(study: DefendedDesign) -> list[Setting]:
-    """The raw release, then each defense: at each epsilon if it takes one, and otherwise once."""
+    """The raw release, then each defense: at each value that it varies over, or at each epsilon if
+    it takes one, and otherwise once."""
     found = [NO_DEFENSE]
     for entry in study.defenses:
-        if takes_epsilon(entry.name) and not _FIXED_BUDGETS & set(entry.options):
-            found += [Setting(entry, e) for e in sorted(set(entry.epsilons or study.epsilons))]
+        if entry.vary:
+            [(parameter, values)] = entry.vary.items()
+        elif "epsilon" in defense_options(entry.name) and not _FIXED_BUDGETS & set(entry.options):
+            parameter, values = "epsilon", entry.epsilons or study.epsilons
         elif entry.epsilons:
-            raise InputError(f"{entry.label} has epsilons, but takes none or has a fixed budget")
+            raise InputError(
+                f"{entry.label} has epsilons, but takes none or has a fixed budget; "
+                "sweep another of its parameters with vary = { NAME = [...] }"
+            )
         else:
-            found.append(Setting(entry, None))
+            found.append(Setting(entry))
+            continue
+        found += [Setting(entry, parameter, value) for value in sorted(set(values))]
     return found
 
 
@@ -123,10 +135,13 @@ def binned_names(schema: Schema, names: tuple[str, ...]) -> str | None:
 
 
 def run_trial(trial: Trial[Study]) -> Outcome:
-    study, population, release = trial.study, trial.population, trial.release()
+    return attack_and_score(trial, trial.release())
+
+
+def attack_and_score(trial: Trial[Study], release: Release) -> Outcome:
+    study, population = trial.study, trial.population
     of_release: dict[str, Any] = {
-        "defense": trial.setting.entry.label,
-        "budget": trial.setting.budget,
+        **trial.setting.columns(),
         "trial": trial.number,
         **describe_guarantee(release),
         **table_errors(release, tabulate(population, load_tables(study.tables))),

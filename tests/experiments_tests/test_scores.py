@@ -186,7 +186,7 @@ def test_the_wrong_truth_is_refused_or_pointed_out():
     )
 
 
-def test_table_error_averages_over_published_leaves():
+def test_table_error_reads_a_withheld_number_as_zero():
     tables = TableSet(TOY, (crosstab(TOY, "T", ["tenure"]),))
     exact = tabulate(random_population(0, blocks=("A01", "A02")), tables)
     leaves = exact.leaves("street") + np.array([[3, -1], [2, 0]])
@@ -194,7 +194,12 @@ def test_table_error_averages_over_published_leaves():
     noisy = Release.from_leaves(
         tables, exact.geography, {"street": leaves}, Perturbed(), Mechanism()
     )
-    assert table_errors(noisy, exact) == {"cell_error": 2, "subtotal_error": 2, "total_error": 2}
+    total, _, renters = exact.counts["street"][1]
+    assert table_errors(noisy, exact) == {
+        "cell_error": (3 + 1 + 2 + renters) / 4,
+        "subtotal_error": (2 + total) / 2,
+        "total_error": (2 + total) / 2,
+    }
 
 
 def test_intervals_are_students():

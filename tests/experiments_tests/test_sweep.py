@@ -10,6 +10,7 @@ from scipy import stats
 from censuslab import InputError
 from defense import rho_to_epsilon
 from experiments import Study, accuracy_vs_epsilon, figures, sweep
+from experiments.cli.summaries import summary_lines
 from experiments.studies.results import COLUMNS, sweep_files
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -73,6 +74,7 @@ def small(**settings):
     defaults = {
         "population": {"persons": 200, "block_size": 10},
         "tables": "P9,P12",
+        "defenses": ["laplace", "gaussian"],
         "epsilons": [1, 30],
         "trials": 2,
         "attacks": ["mine.py:one_each"],
@@ -118,7 +120,7 @@ def test_trials_differ_and_ignore_the_rest_of_the_study():
     assert among.query("defense != 'raw'")["cell_error"].is_unique
     pd.testing.assert_frame_equal(
         alone.query("defense == 'gaussian'").reset_index(drop=True),
-        among.query("defense == 'gaussian' and budget == 30").reset_index(drop=True),
+        among.query("defense == 'gaussian' and setting == 30").reset_index(drop=True),
     )
 
 
@@ -129,10 +131,33 @@ def test_a_release_stands_at_its_own_epsilon_or_off_the_axis():
     lines = figure.axes[0].lines
     curves = [list(line.get_xdata()) for line in lines if line.get_marker()]
     assert curves == [[2, 60], [pytest.approx(rho_to_epsilon(0.5))]]
-    assert len(lines) - len(curves) == 3
-    assert "unproven (no guarantee)" in [text.get_text() for text in figure.legends[0].get_texts()]
+    assert len(lines) - len(curves) == 1
+    assert "elsewhere: unproven" in figure.get_supxlabel().replace("\n", " ")
+    assert results.figures()["by_parameter"].axes[0].get_title() == "unproven (no guarantee)"
     assert "TIMED OUT" in figure.get_supxlabel()
     figures.save(figure, "labels_are_not_formulas.png")
+
+
+def test_a_defense_is_swept_over_its_own_parameter_and_off_the_epsilon_axis():
+    Path("study.toml").write_text(
+        'tables = "P9,P12"\ntrials = 1\nattacks = ["mine.py:one_each"]\npopulation.persons = 200\n'
+        'defenses = [{name = "round", vary = {base = [10, 1]}}, "suppress",'
+        '{name = "gaussian", vary = {rho = [0.5, 2]}}]'
+    )
+    results = sweep("study.toml", jobs=1)
+    shown, table = "\n".join(summary_lines(results)), results.table
+    assert "round (base 10)" in shown
+    assert "No formal guarantee, and so no epsilon: round, suppress." in shown
+    assert "by_parameter.png" in results.files.names
+    rounded = table.query("defense == 'round'").groupby("setting")["cell_error"].mean()
+    assert rounded[1] == 0 < rounded[10]
+    risk, error = figures.by_parameter(table).axes
+    assert error.get_xlabel() == "base"
+    assert error.lines[0].get_xydata() == pytest.approx(np.array([[1, 0], [10, rounded[10]]]))
+    assert list(risk.lines[-1].get_xdata()) == [1, 10]
+    for figure in (figures.match_rate(table), figures.table_error(table)):
+        (curve,) = (line.get_xdata() for line in figure.axes[0].lines if line.get_marker())
+        assert list(curve) == pytest.approx([rho_to_epsilon(0.5), rho_to_epsilon(2)])
 
 
 def test_curves_show_the_means_of_the_table():
@@ -209,6 +234,8 @@ def test_a_users_persons_are_never_drawn():
         ),
         ({"defenses": [{"name": "none", "epsilons": [1]}]}, "takes none"),
         ({"defenses": [{"name": "laplace", "options": {"clamp": True}}]}, "clamp"),
+        ({"defenses": [{"name": "round", "vary": {"rate": [1]}}]}, "rate"),
+        ({"defenses": [{"name": "swap", "vary": {"rate": [0.1, 2]}}]}, "rate"),
         ({"attacks": ["guess"]}, "unknown method 'guess'"),
         ({"attacks": ["mine.py:unproven"]}, "cannot call"),
         ({"attacks": ["mine.py:forgetful"]}, "must return a Reconstruction"),
@@ -237,6 +264,9 @@ def test_a_study_that_cannot_run_says_why(settings, cause):
         ("[[defenses]]\nlabel = 'a'", "name: this is required"),
         ("defenses = ['laplace', 'laplace']", "used twice"),
         ("attacks = [{name = 'ilp', label = '=1+1'}]", "formula"),
+        ("defenses = [{name = 'round', vary = {base = ['a']}}]", "takes numbers"),
+        ("defenses = [{name = 'round', vary = {}}]", "exactly one"),
+        ("defenses = [{name = 'round', vary = {base = [2]}, options = {base = 3}}]", "both in"),
         ("trials = ", "line 1"),
     ],
 )
