@@ -29,6 +29,6 @@ $(VENV)/installed-dev: $(VENV)/installed
 	touch $@
 
 # Numba's cache misses a change to a function that a kernel calls in another file.
-$(VENV)/fresh: $(VENV)/installed $(wildcard attack/*.py attack/*/*.py)
-	find attack -name '*.nb[ic]' -delete
+$(VENV)/fresh: $(VENV)/installed $(wildcard attack/*.py attack/*/*.py defense/*/*.py)
+	find attack defense -name '*.nb[ic]' -delete
 	touch $@

@@ -12,6 +12,7 @@ from censuslab import load_tables
 from censuslab.parallel import run_tasks
 from defense import Gaussian, Laplace, publish
 from experiments import score
+from synthdata import generate
 
 PERSONS, SEEDS = 4000, (11, 12, 13)
 NOISES = {f"Laplace {scale:g}": Laplace(scale=scale) for scale in (50, 20, 5, 2, 1, 0.5, 0.2, 0.1)}
@@ -41,8 +42,26 @@ def trial(task: tuple[str, str, int]) -> np.ndarray:
     )
 
 
+def lead_over_the_guess(region: tuple[int, int | None]) -> list[str]:
+    """The guess knows the region's true distribution, which says more the smaller the region is."""
+    persons, tracts = region
+    rates = []
+    for seed in SEEDS:
+        people = generate(persons, seed, tracts=tracts)
+        release = publish(people, load_tables("sf1-block"), NOISES["Laplace 5"], seed)
+        matches = score(reconstruct(release, seed), people, release)["binned"]
+        rates.append([matches.baseline, matches.match_rate])
+    return [f"{persons:,}", *map(percent, np.mean(rates, axis=0))]
+
+
+def by_region() -> None:
+    rows = run_tasks(lead_over_the_guess, [(PERSONS, None), (6000, 2), (20_000, None)], None)
+    table("Laplace 5, by size of region", ["Persons", "Guess", "`bayes`"], rows)
+
+
 def main() -> None:
     warm_up()
+    by_region()
     results = np.array(list(run_tasks(trial, product(POPULATIONS, NOISES, SEEDS), None)))
     means = results.reshape(len(POPULATIONS), len(NOISES), len(SEEDS), -1).mean(axis=2)
     header = [

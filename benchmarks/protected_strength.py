@@ -6,8 +6,7 @@ from report import percent, table
 from attack import reconstruct, warm_up
 from censuslab import CENSUS, Population, Reconstruction, Resolution, load_tables
 from censuslab.parallel import run_tasks
-from defense import CellKey, Round, Suppress, Swap, publish
-from defense.topdown import TopDown
+from defense import CellKey, Round, Suppress, Swap, TopDown, publish
 from experiments import score
 from experiments.scoring.baseline import best_guess
 from synthdata import generate

@@ -30,7 +30,7 @@ from defense.randomness import is_seeded
 from defense.split import check_split, split_sensitivities
 
 # Replace-one neighbours have equally many records, so nothing is promised about that number.
-_TOTAL = "the total number of persons in the region"
+REGION_TOTAL = "the total number of persons in the region"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Laplace:
     neighbours: str = accounting.REPLACE_ONE
 
     def __post_init__(self) -> None:
-        _check_budget(self.name, epsilon=self.epsilon, scale=self.scale)
+        check_budget(self.name, epsilon=self.epsilon, scale=self.scale)
         _check_terms(self, "scale", self.scale)
 
     def calibrate(self, tables: TableSet) -> dict[str, float]:
@@ -83,7 +83,7 @@ class Laplace:
         else:
             scale = float(self.scale)
             epsilon = accounting.laplace_epsilon(scale, l1)
-            _check_loss(f"scale {scale:g}", epsilon)
+            check_loss(f"scale {scale:g}", epsilon)
         return {"epsilon": epsilon, "scale": scale, "l1_sensitivity": l1}
 
     def laws(self, tables: TableSet) -> dict[str, DiscreteLaplace]:
@@ -124,7 +124,7 @@ class Gaussian:
     neighbours: str = accounting.REPLACE_ONE
 
     def __post_init__(self) -> None:
-        _check_budget(self.name, epsilon=self.epsilon, rho=self.rho, sigma=self.sigma)
+        check_budget(self.name, epsilon=self.epsilon, rho=self.rho, sigma=self.sigma)
         accounting.probability("delta", self.delta)
         _check_terms(self, "sigma", self.sigma)
 
@@ -136,14 +136,14 @@ class Gaussian:
         l2_squared = accounting.sensitivity(tables, self.neighbours).l2_squared
         if self.sigma is not None:
             given, rho = f"sigma {self.sigma:g}", accounting.gaussian_rho(self.sigma, l2_squared)
-            _check_loss(given, rho)
+            check_loss(given, rho)
         elif self.rho is not None:
             given, rho = f"rho {self.rho:g}", float(self.rho)
         else:
             budget = accounting.positive("epsilon", self.epsilon)
             given, rho = f"epsilon {budget:g}", accounting.epsilon_to_rho(budget, self.delta)
         epsilon = float(self.epsilon or accounting.rho_to_epsilon(rho, self.delta))
-        _check_loss(given, epsilon)
+        check_loss(given, epsilon)
         budgets = {"epsilon": epsilon, "delta": float(self.delta), "rho": rho}
         if self.split is not None:
             return budgets
@@ -190,7 +190,7 @@ def _noisy_release(
 ) -> Release:
     public = public_geography(population.geography)
     if defense.neighbours == accounting.REPLACE_ONE:
-        public = (_TOTAL, *public)
+        public = (REGION_TOTAL, *public)
     budget, laws = defense.calibrate(tables), defense.laws(tables)
     parameters: dict[str, float | str] = dict(budget)
     if defense.split is not None:
@@ -220,7 +220,7 @@ def _check_terms(defense: Laplace | Gaussian, noise_option: str, noise: float | 
             raise InputError(f"a split divides a budget; give epsilon instead of {noise_option}")
 
 
-def _check_budget(defense: str, **options: float | None) -> None:
+def check_budget(defense: str, **options: float | None) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     if len(given) != 1:
         raise InputError(
@@ -240,6 +240,6 @@ def _check_noise(given: str, scale: float) -> None:
         )
 
 
-def _check_loss(given: str, loss: float) -> None:
+def check_loss(given: str, loss: float) -> None:
     if loss == math.inf:
         raise InputError(f"{given} gives no finite epsilon; for exact tables use no defense")

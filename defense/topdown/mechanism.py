@@ -20,7 +20,7 @@ from censuslab import (
 )
 from censuslab.parallel import worker_count
 from defense import accounting
-from defense.mechanisms import _TOTAL, _check_budget, _check_loss, public_geography
+from defense.mechanisms import REGION_TOTAL, check_budget, check_loss, public_geography
 from defense.randomness import is_seeded
 from defense.topdown.budget import Plan, Queries, Weights, as_passes, check_weights, make_plan
 from defense.topdown.production import FIRST_RHO, SECOND_RHO, has_census_levels
@@ -63,7 +63,7 @@ class TopDown:
         if self.preset is not None and self.preset not in list(PRESETS):
             raise InputError(f"unknown preset {self.preset!r}; choose from {', '.join(PRESETS)}")
         preset = None if self.preset is None else PRESETS[self.preset]
-        _check_budget(self.name, epsilon=self.epsilon, rho=self.rho, preset=preset)
+        check_budget(self.name, epsilon=self.epsilon, rho=self.rho, preset=preset)
         accounting.probability("delta", self.delta)
         worker_count(self.jobs)
         if self.preset and self._split:
@@ -102,7 +102,7 @@ class TopDown:
                 numbers["epsilon"],
                 numbers["delta"],
                 numbers["rho"],
-                invariants=(_TOTAL, *totals, *public),
+                invariants=(REGION_TOTAL, *totals, *public),
             ),
             law=Retabulated(variance=numbers["variance"]),
         )
@@ -144,7 +144,7 @@ class TopDown:
             budget = accounting.positive("epsilon", self.epsilon)
             rho = accounting.epsilon_to_rho(budget, self.delta)
         epsilon = float(self.epsilon or accounting.rho_to_epsilon(rho, self.delta))
-        _check_loss(f"rho {rho:g}", epsilon)
+        check_loss(f"rho {rho:g}", epsilon)
         plan = make_plan(schema, rho, self.levels, self.queries)
         return plan, {
             "epsilon": epsilon,

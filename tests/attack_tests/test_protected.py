@@ -7,8 +7,7 @@ from scipy.stats import binom, poisson
 from attack import METHODS, cell_bounds, explain, reconstruct
 from attack.retabulated import _reach
 from censuslab import MISSING, load_tables, tabulate
-from defense import CellKey, Round, Suppress, Swap, publish
-from defense.topdown import TopDown
+from defense import CellKey, Round, Suppress, Swap, TopDown, publish
 from experiments import score
 from synthdata import generate
 
