@@ -54,7 +54,9 @@ def explain(
 
 def _verdict(evidence: "Evidence") -> str:
     level, records, certain = evidence.level, evidence.records, evidence.certain
-    proved = f"{certain:,} of {count_of(records, 'record')} {'is' if certain == 1 else 'are'}"
+    proved = (
+        f"{certain:,} of {count_of(records, 'record')} {'is' if 1 in (certain, records) else 'are'}"
+    )
     if evidence.verdict == "noisy":
         return (
             "Verdict: NOISY. Noisy numbers rule no population out, so nothing is proved. The "
@@ -71,8 +73,8 @@ def _verdict(evidence: "Evidence") -> str:
     if evidence.verdict == "bounded":
         text = (
             "BOUNDED. A rounded, perturbed or withheld number still limits its true count. From "
-            f"those limits, {proved} proved certain, and a longer search might prove more. The "
-            f"{level} is not proved unique, and no second solution was sought."
+            f"those limits, {proved} certain; the proofs may miss some. The {level} is not proved "
+            "unique, and no second solution was sought."
         )
     elif evidence.verdict == "timed_out":
         text = (

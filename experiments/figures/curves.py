@@ -96,6 +96,9 @@ def table_error(table: pd.DataFrame) -> Figure:
         for defense, rows in releases.groupby("defense", sort=False):
             points = over_trials(rows, column, ["setting"])
             _series(axis, points, _defense_looks(table)[defense] | {"clip_on": False})
+        if releases.empty:
+            where = axis.transAxes
+            axis.text(0.5, 0.5, "no defense on this axis", color=GREY, ha="center", transform=where)
         _epsilon_axis(axis, table)
         axis.set_title(titles[column])
     axes[0].set_ylabel("Mean absolute error (persons)")

@@ -13,10 +13,12 @@ from censuslab import (
     InputError,
     Mechanism,
     Perturbed,
+    Records,
     Release,
     TableSet,
     crosstab,
     load_tables,
+    read_release,
     tabulate,
 )
 from experiments import compare, figures
@@ -165,3 +167,14 @@ def test_the_command_takes_plain_tables_and_releases(censuslab):
     assert len(pd.read_csv("comparison/comparison.csv")) == len(facts["errors"])
     assert Path("comparison/comparison.png").exists()
     assert "is an input" in censuslab("compare exact plain -o plain", status=2).err
+
+
+def test_the_2020_systems_known_error_in_guernsey_county(reference_data):
+    published = read_release(reference_data / "guernsey_sf1_2010")
+    (path,) = (reference_data / "guernsey_ppmf_2010").glob("*.csv")
+    block = published.geography.locate(pd.read_csv(path, dtype=str)["GEOID10"].to_numpy(str))
+    persons = Records(published.schema, published.geography, block, np.zeros_like(block))
+    found = compare(published, tabulate(persons, load_tables("P1")))
+    assert found.pooled("population", "populated")["mae"].item() == pytest.approx(3.19, abs=0.005)
+    assert [tally.found for tally in found.reference_flaws.values()] == [0] * 5
+    assert found.reference_flaws["tables"].checked > 100_000
