@@ -20,7 +20,8 @@ from censuslab import (
 
 
 def warm_up() -> None:
-    """Attack a tiny release, consistent and noisy, which leaves every kernel in Numba's disk cache."""
+    """Attack a tiny release, consistent and noisy, which leaves every kernel in Numba's disk
+    cache."""
     attributes = (Attribute("a", ("0", "1")), Attribute("b", ("0", "1"), ("clustered",)))
     schema = Schema("tiny", attributes, (Level("block", 1),))
     population = Population(schema, Geography.of("A"), np.zeros(2, int), np.array([0, 3]))
