@@ -108,4 +108,6 @@ def _draw(
 ) -> tuple[np.ndarray, np.ndarray]:
     block = np.repeat(np.arange(len(sizes)), np.rint(sizes).astype(int))
     shares = np.outer(prior.profiles, prior.groups[0]).ravel() * problem.kinds.allowed
+    if not shares.any():  # The tables count no kind of person who could live here.
+        return block[:0], block[:0]
     return block, rng.choice(len(shares), len(block), p=shares / shares.sum())

@@ -37,6 +37,7 @@ class Swapped(Population):
 
     mechanism: Mechanism
     law: Retabulated
+    within: str  # Nobody left their area of this level.
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Swap:
                 self.name, self._parameters(population.schema), simulation=is_seeded(rng)
             ),
             law=Retabulated(kept=1 - rate),
+            within=self._widest(population.schema),
         )
 
     @staticmethod
@@ -131,7 +133,13 @@ class Swap:
         """The tables of persons that `protect` swapped."""
         if not isinstance(protected, Swapped):
             raise InputError("these persons are not swapped; give the result of `protect`")
-        noise = dict.fromkeys(tables.names, protected.law)
+        level = protected.schema.level
+        noise = {
+            table.name: protected.law
+            if level(table.level).width > level(protected.within).width
+            else Retabulated(kept=1.0)
+            for table in tables
+        }
         return replace(tabulate(protected, tables), noise=noise, mechanism=protected.mechanism)
 
     def _parameters(self, schema: Schema) -> dict[str, float | str]:
@@ -152,14 +160,16 @@ class Swap:
 
     def invariants(self, schema: Schema) -> tuple[str, ...]:
         """What the swap leaves exactly as it was, in words."""
-        widest = min(self._levels(schema)[0], key=lambda level: schema.level(level).width)
         each = f"in each {schema.levels[-1].name}"
         return (
-            f"every count for the {widest} and above",
+            f"every count for the {self._widest(schema)} and above",
             f"the number of households {each}",
             *(() if self.resize else (f"the number of persons {each}",)),
             *(f"the persons by {dimension} {each}" for dimension in self.same or ()),
         )
+
+    def _widest(self, schema: Schema) -> str:
+        return min(self._levels(schema)[0], key=lambda level: schema.level(level).width)
 
     def _levels(self, schema: Schema) -> tuple[Mapping[str, float], str]:
         """`within` as frequencies by level, and `across`."""

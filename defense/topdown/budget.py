@@ -14,6 +14,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
+from scipy import sparse
 
 from censuslab import InputError, Schema
 from censuslab.noise import MAX_SCALE
@@ -62,9 +63,18 @@ class Plan:
         used = sum(rho for budget in merged for rho in budget.values())
         return [{q: _sigma(rho * whole / used) for q, rho in budget.items()} for budget in merged]
 
-    def block_variance(self) -> float:
-        """The variance of the noise on a block's count of one fully detailed class."""
-        sigma = _sigma(self.passes[-1][self.levels[-1], self.resolution(-1)])
+    def block_variance(self, weights: sparse.csr_array | None = None) -> float:
+        """The variance of the noise on a block's count of one fully detailed class or, given
+        `weights` (cells by points), of the best measured query from which those cells follow."""
+        rhos = [self.passes[-1][self.levels[-1], self.resolution(-1)]]
+        if weights is not None:
+            rhos += [
+                rho
+                for shares in self.passes
+                for (level, query), rho in shares.items()
+                if level == self.levels[-1] and rho > rhos[0] and query.determines(weights)
+            ]
+        sigma = _sigma(max(rhos))
         if sigma > 2:  # From here on the two differ by less than a float can show.
             return sigma**2
         values = np.arange(-40, 41)

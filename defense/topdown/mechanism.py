@@ -35,7 +35,7 @@ class Protected(Population):
 
     mechanism: Mechanism
     guarantee: Guarantee
-    law: Retabulated
+    plan: Plan
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class TopDown:
                 numbers["rho"],
                 invariants=(REGION_TOTAL, *totals, *public),
             ),
-            law=Retabulated(variance=numbers["variance"]),
+            plan=plan,
         )
 
     @staticmethod
@@ -112,9 +112,12 @@ class TopDown:
         """The tables of records that `protect` made. This spends nothing more."""
         if not isinstance(protected, Protected):
             raise InputError("these records are not protected; give the result of `protect`")
+        finest = next(iter(tables.layouts.values()))
+        release = tabulate(protected, tables)
+        law = Retabulated(variance=protected.plan.block_variance(finest.leaf_weights))
         return replace(
-            tabulate(protected, tables),
-            noise=dict.fromkeys(tables.names, protected.law),
+            release,
+            noise=dict.fromkeys(tables.names, law),
             mechanism=protected.mechanism,
             guarantee=protected.guarantee,
         )

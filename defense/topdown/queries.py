@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 
 from censuslab import InputError, Schema
 
@@ -56,6 +57,11 @@ class Query:
             len(set(zip(mine, theirs, strict=True))) == max(mine) + 1
             for mine, theirs in zip(self.groups, other.groups, strict=True)
         )
+
+    def determines(self, weights: sparse.csr_array) -> bool:
+        """Whether each row of `weights` is the same at all points of each cell."""
+        _, first, cell = np.unique(self.cells(), return_index=True, return_inverse=True)
+        return not (weights[:, first[cell]] != weights).nnz
 
     def cells(self, finer: "Query | None" = None) -> np.ndarray:
         """The cell that holds each cell of a `finer` query, or else each point of the domain."""

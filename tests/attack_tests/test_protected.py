@@ -66,3 +66,27 @@ def test_a_true_count_is_kept_records_plus_fresh_ones():
     reach = _reach(np.array([0, 3, 3]), np.full(3, 0.6), np.array([1.5, 0.4]), np.array([6, 2]))
     mass = np.convolve(binom.pmf(range(4), 3, 0.6), poisson.pmf(range(6), 1.5))
     assert reach == pytest.approx([*(1 - np.cumsum(mass)[:6]), *poisson.sf([0, 1], 0.4)])
+
+
+@pytest.mark.parametrize(
+    ("defense", "tables"),
+    [
+        (
+            TopDown(
+                rho=50,
+                levels={"block": 1},
+                queries=[{"sex*age:binned*race*ethnicity": 1000}, {"detailed": 0.1}],
+            ),
+            "sf1-block",
+        ),
+        (Swap(0.5), "PCT12,PCT12A,PCT12H"),
+    ],
+    ids=["a precise coarse query", "tables that swapping keeps"],
+)
+def test_bayes_trusts_tables_that_the_protection_leaves_nearly_true(defense, tables):
+    people = generate(1500, 2)
+    release = publish(people, load_tables(tables), defense, 1)
+    ilp, bayes = (
+        score(reconstruct(release, 1, method=m), people, release) for m in ("ilp", "bayes")
+    )
+    assert bayes[bayes.lead].match_rate > ilp[ilp.lead].match_rate - 0.005 > 0.85

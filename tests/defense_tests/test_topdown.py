@@ -80,7 +80,7 @@ def test_the_release_is_a_tabulation_of_the_protected_records(town):
     assert not release.counts["block"][~town.geography.housing].any()
     assert release.guarantee.rho == 7.5184
     assert release.guarantee.epsilon == rho_to_epsilon(7.5184)
-    assert release.noise["P1"].variance == pytest.approx(1 / 0.0011)
+    assert release.mechanism.parameters["variance"] == pytest.approx(1 / 0.0011)
 
 
 @pytest.mark.parametrize("rho", [1e-6, 0.01, 1, 100])
