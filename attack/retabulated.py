@@ -18,9 +18,9 @@ from censuslab import Release, Retabulated
 
 _LEARNING_ROUNDS = 5
 _RARE, _FEW = 0.02, 0.1
-# The law states the noise on one class in one block. TopDown also measures margins and larger
+# The law states the noise on a class in one block. TopDown also measures margins and larger
 # areas, so its counts are better than that. These shares of the variance come from simulations.
-_CLASS_NOISE, _GROUP_NOISE, _PARENT_NOISE, _SIZE_NOISE = 0.07, 0.01, 0.002, 0.002
+_CLASS_NOISE, _GROUP_NOISE, _PARENT_NOISE, _SIZE_NOISE = 0.15, 0.02, 0.004, 0.004
 
 
 def true_records(

@@ -80,10 +80,12 @@ def misfit(records: Reconstruction, release: Release) -> int:
     return int(np.abs(errors[release.geography.housing]).sum())
 
 
-def noisy_rows() -> Iterator[list[str]]:
+def noisy_rows(
+    scales: tuple[float, ...] = (200, 50, 20, 5, 2, 1, 0.5, 0.35, 0.2, 0.1),
+) -> Iterator[list[str]]:
     people, tables = generate(10_000, SEED), load_tables("sf1-block")
     reconstruct(publish(generate(500, 1), tables, Laplace(scale=0.2), 1))  # loads the kernels
-    for scale in (50, 20, 5, 2, 1, 0.5, 0.35, 0.2, 0.1):
+    for scale in scales:
         release = publish(people, tables, Laplace(scale=scale), SEED)
         best, peer = timed(baselines.noisy, release)
         (bayes, bayes_time), (ilp, ilp_time) = (

@@ -33,7 +33,7 @@ _COOLING = (1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 8, 20)
 _SWEEPS = 14
 _MIN_LENGTH = 10
 # Persons made of noise add to a block's moves only up to this many.
-_MOST_INVENTED = 2000
+_MOST_INVENTED = 80
 _GAP, _EFFORT = 0.9, 200
 _GUIDANCE, _PATIENCE = 20.0, 40
 # Cells of larger areas tie blocks together, so annealing needs more noise before it does as well.
