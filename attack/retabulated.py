@@ -17,6 +17,7 @@ from attack.prior.urns import Prior, ancestors_of, chances, learn, prior_of_pers
 from censuslab import Release, Retabulated
 
 _LEARNING_ROUNDS = 5
+_SMALL_BLOCK = 10
 _RARE, _FEW = 0.02, 0.1
 # The law states the noise on a class in one block. TopDown also measures margins and larger
 # areas, so its counts are better than that. These shares of the variance come from simulations.
@@ -46,7 +47,12 @@ def true_records(
     present = protected.confidence[order] * np.repeat(trust, np.diff(starts))
     probability = _reach(starts, present, fresh, copies)
 
-    keep = most_probable(probability, len(keys))
+    # One threshold for all would leave small blocks without records, and make them look safe.
+    sizes = np.bincount(protected.block, minlength=blocks)
+    small, keep = sizes < _SMALL_BLOCK, np.zeros(len(probability), bool)
+    for stratum in (small, ~small):
+        inside = np.repeat(stratum[pairs // width], copies)
+        keep[inside] = most_probable(probability[inside], int(sizes[stratum].sum()))
     pair, copy = np.repeat(np.arange(len(pairs)), copies)[keep], ranks_within(copies)[keep]
     block, item = np.divmod(pairs[pair], width)
     point = menu.choose(block, item)

@@ -195,14 +195,16 @@ def _match(
     baseline = np.minimum(copies, guessed_copies(persons[area], class_, totals))
 
     size = size_class(sizes)
-    columns = [
+    columns: list[tuple[np.ndarray, np.ndarray]] = [
         (size, persons + records > 0),
         (size, persons),
         (size, records),
         (size[area], matched),
         (size[area], baseline),
     ]
-    sums = np.array([np.bincount(*column, len(SIZE_CLASSES)) for column in columns], np.int64)
+    sums = np.array(
+        [np.bincount(by, values, len(SIZE_CLASSES)) for by, values in columns], np.int64
+    )
     by_size = {name: Matches(*row) for name, row in zip(SIZE_CLASSES, sums.T.tolist(), strict=True)}
     blocks, true_total, guessed_total, matched_total, baseline_total = sums.sum(axis=1).tolist()
     return Matches(blocks, true_total, guessed_total, matched_total, baseline_total, by_size)

@@ -53,7 +53,7 @@ def groups(tables: Sequence[SharedTable]) -> Groups | None:
         members = np.zeros((len(shared.columns), len(kinds)), bool)
         members[leaves] = kind_of.reshape(-1, 1) == order
         grid = kinds.argmax(axis=0).reshape([a.size for a in schema.with_role("clustered")])
-        split = sum(np.diff(grid, axis=axis).any() for axis in range(grid.ndim))
+        split = sum(bool(np.diff(grid, axis=axis).any()) for axis in range(grid.ndim))
         rank = (-shared.release.level.width, -split, len(leaves))
         found.append((rank, shared, members, kinds[order]))
     if not found:
