@@ -16,3 +16,9 @@ def ranks_within(counts: np.ndarray) -> np.ndarray:
 def occurrences(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """How often each key is among the `ordered` values."""
     return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)
+
+
+def tail_sums(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each value plus the later ones of its run, for consecutive runs of `counts` values."""
+    remaining = np.append(np.cumsum(values[::-1])[::-1], 0)
+    return remaining[:-1] - np.repeat(remaining[np.cumsum(counts)], counts)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from attack.arrays import ranks_within
+from attack.arrays import ranks_within, tail_sums
 from attack.search.branch import search_parts
 from attack.search.costs import Costs
 from attack.search.parts import Parts
@@ -50,8 +50,7 @@ def best_details(
         - _log_choose(total, drawn)
     )
     starts = np.append(0, np.cumsum(span))
-    remaining = np.append(np.cumsum(mass[::-1])[::-1], 0)
-    gains = remaining[:-1] - np.repeat(remaining[starts[1:]], span)
+    gains = tail_sums(mass, span)
     # Any constant may be taken off. This one starts the search near a solution.
     slopes = np.repeat(0.3 + 1e-6 * rng.random(len(free)), span) - gains
     values = parts.within(counts)

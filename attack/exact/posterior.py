@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attack.arrays import ranks_within
+from attack.arrays import ranks_within, tail_sums
 from attack.compiled import random_stream
 from attack.exact.model import Model
 from attack.exact.system import System
@@ -91,8 +91,7 @@ def run_chain(
     all_widths[free] = widths + 1
     all_starts = np.append(0, np.cumsum(all_widths))
     reach = np.zeros(all_starts[-1])
-    remaining = np.append(np.cumsum(histograms.time[::-1])[::-1], 0)
-    reached = remaining[:-1] - np.repeat(remaining[starts[1:]], widths)
+    reached = tail_sums(histograms.time, widths)
     total = np.repeat(attempts[parts.part_of], widths)
     reach[np.repeat(all_starts[free], widths) + ranks_within(widths)] = reached / np.maximum(
         total, 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from attack.arrays import occurrences, starts_of
+from attack.arrays import occurrences, ranks_within, starts_of
 from attack.classes import Classes
 from attack.guess import Options, deal
 from attack.noisy.posterior import Posterior
@@ -27,7 +27,7 @@ def choose_details(
     menu_area, menu_item = np.divmod(menus, width)
     sizes = np.diff(child_starts)[menu_item]
     starts = np.append(0, np.cumsum(sizes))
-    fine = children[np.repeat(child_starts[menu_item] - starts[:-1], sizes) + np.arange(starts[-1])]
+    fine = children[np.repeat(child_starts[menu_item], sizes) + ranks_within(sizes)]
     keys = np.repeat(menu_area, sizes) * width + fine
     sampled.sort()
     seen = occurrences(sampled, keys)

@@ -94,7 +94,7 @@ def _with_known(
 ) -> tuple[np.ndarray, np.ndarray]:
     missed = next(iter(problem.errors(block, kind).values())).sum(axis=1) > 0
     missed &= np.bincount(known.block, minlength=len(missed)) > 0
-    kinds = np.unique(problem.class_of, return_index=True)[1][known.item]
+    kinds = problem.first_kinds[known.item]
     block, kind = (
         np.append(ours[~missed[block]], theirs[missed[known.block]])
         for ours, theirs in ((block, known.block), (kind, kinds))
@@ -111,7 +111,7 @@ def _with_known(
 def fit_blocks(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The best fit of plausible persons to the block tables alone."""
     own = dict([next(iter(problem.evidence.items()))])
-    return _fit_plausible(problem, own, np.unique(problem.class_of, return_index=True)[1], rng)
+    return _fit_plausible(problem, own, problem.first_kinds, rng)
 
 
 def _fit_plausible(

@@ -30,6 +30,11 @@ class Problem:
         return self.shard.geography.housing
 
     @cached_property
+    def first_kinds(self) -> np.ndarray:
+        """The first kind of each class, which stands for it where only block cells count."""
+        return np.unique(self.class_of, return_index=True)[1]
+
+    @cached_property
     def noise(self) -> float:
         """The variance of a typical block cell's noise."""
         variance = next(iter(self.evidence.values())).variance
